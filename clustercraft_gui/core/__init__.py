@@ -1,0 +1,1 @@
+"""Arrays in, arrays out: colour counts, k-means, clean-up, scoring and drawing."""

@@ -1,0 +1,37 @@
+"""Array types. Each carries its dtype and dimensions, from which a kernel gets its one signature."""
+
+from typing import Annotated
+
+import numpy as np
+from numpy.typing import NDArray
+
+# (dtype, dimensions, written by the kernel)
+Bytes = Annotated[NDArray[np.uint8], "uint8", 1, False]
+BytesOut = Annotated[NDArray[np.uint8], "uint8", 1, True]
+Raster = Annotated[NDArray[np.uint8], "uint8", 2, False]
+RasterOut = Annotated[NDArray[np.uint8], "uint8", 2, True]
+Pixels = Annotated[NDArray[np.uint8], "uint8", 3, False]
+PixelsOut = Annotated[NDArray[np.uint8], "uint8", 3, True]
+Mask = Annotated[NDArray[np.bool_], "boolean", 2, False]
+Keys = Annotated[NDArray[np.uint32], "uint32", 1, False]
+KeysOut = Annotated[NDArray[np.uint32], "uint32", 1, True]
+Indices = Annotated[NDArray[np.uint32], "uint32", 2, False]
+IndicesOut = Annotated[NDArray[np.uint32], "uint32", 2, True]
+Counts = Annotated[NDArray[np.int64], "int64", 1, False]
+CountsOut = Annotated[NDArray[np.int64], "int64", 1, True]
+Table = Annotated[NDArray[np.int64], "int64", 2, False]
+TableOut = Annotated[NDArray[np.int64], "int64", 2, True]
+Points = Annotated[NDArray[np.float32], "float32", 2, False]
+PointsOut = Annotated[NDArray[np.float32], "float32", 2, True]
+Vector = Annotated[NDArray[np.float64], "float64", 1, False]
+VectorOut = Annotated[NDArray[np.float64], "float64", 1, True]
+Matrix = Annotated[NDArray[np.float64], "float64", 2, False]
+MatrixOut = Annotated[NDArray[np.float64], "float64", 2, True]
+
+# Kernels take an empty array where a raster or mask is absent.
+NO_RASTER: Raster = np.zeros((0, 0), np.uint8)
+NO_MASK: Mask = np.zeros((0, 0), np.bool_)
+
+
+def mask_rows(mask: Mask | None, rows: slice = slice(None)) -> Mask:
+    return NO_MASK if mask is None else mask[rows]

@@ -1,0 +1,59 @@
+"""Spreads work that releases the GIL over the cores."""
+
+import os
+from collections.abc import Callable, Sequence
+from concurrent.futures import ThreadPoolExecutor, wait
+from contextvars import copy_context
+from itertools import count, pairwise
+from typing import TypeVar
+
+from .progress import checkpoint
+
+T = TypeVar("T")
+R = TypeVar("R")
+
+THREADS = int(os.environ.get("CLUSTERCRAFT_THREADS") or min(os.cpu_count() or 1, 16))
+_pool = ThreadPoolExecutor(THREADS, thread_name_prefix="clustercraft")
+
+
+def in_parallel(function: Callable[[T], R], items: Sequence[T]) -> list[R]:
+    """`function` of each item, in order.
+
+    The caller works too and never waits for a helper that has not started, so calls may
+    nest, and the window's thread is not held up by a pool that a batch keeps busy.
+    """
+    results: dict[int, R] = {}
+    tickets = count()
+    failed = False
+
+    def work() -> None:
+        nonlocal failed
+        try:
+            while not failed and (index := next(tickets)) < len(items):
+                checkpoint()
+                results[index] = function(items[index])
+        except BaseException:
+            failed = True
+            raise
+
+    helpers = [_pool.submit(copy_context().run, work) for _ in range(min(THREADS, len(items)) - 1)]
+    try:
+        work()
+    finally:
+        started = [helper for helper in helpers if not helper.cancel()]
+        if started:
+            wait(started)
+    for helper in started:
+        helper.result()
+    return [results[index] for index in range(len(items))]
+
+
+def spans(length: int, size: int) -> list[slice]:
+    """Cuts `range(length)` into equal slices of at most `size`."""
+    parts = max(1, -(-length // max(1, size)))
+    return [slice(*ends) for ends in pairwise(length * part // parts for part in range(parts + 1))]
+
+
+def strips(height: int, width: int, pixels: int = 1 << 18) -> list[slice]:
+    """Cuts an image's rows into strips of about `pixels` each."""
+    return spans(height, pixels // max(1, width))
