@@ -6,7 +6,6 @@ colours together. A label table holds a block of 512 entries for each 5-bit cell
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import cached_property
 from mmap import ACCESS_COPY, mmap
 
 import numpy as np
@@ -25,6 +24,7 @@ from .arrays import (
     mask_rows,
 )
 from .jit import helper, kernel, signed, unsigned, word
+from .memo import lazy
 from .parallel import THREADS, in_parallel, spans, strips
 from .progress import checkpoint
 
@@ -180,18 +180,18 @@ class ColourCounts:
         found = _merge(self.keys, self.counts, other.keys, other.counts, keys, counts)
         return ColourCounts(keys[:found], counts[:found])
 
-    @cached_property
+    @lazy
     def channels(self) -> Raster:
         """(3, colours): red, green and blue."""
         channels = np.empty((3, len(self)), np.uint8)
         _unpack(self.keys, channels)
         return channels
 
-    @cached_property
+    @lazy
     def is_grey(self) -> bool:
         return len(self) <= 256 and bool((self.channels == self.channels[0]).all())
 
-    @cached_property
+    @lazy
     def _layout(self) -> tuple[Keys, int]:
         blocks = np.zeros(_CELLS, np.uint32)
         return blocks, _place(self.keys, blocks)
@@ -222,7 +222,7 @@ class LabelTable:
             marks = mask_rows(valid, rows).view(np.uint8).ravel()
             _look_up(pixels[rows].ravel(), marks, self.blocks, self.entries, labels[rows].ravel())
 
-        in_parallel(fill, strips(*labels.shape, pixels=1 << 20))
+        in_parallel(fill, strips(labels.shape, pixels=1 << 20))
         return labels
 
     def count(self, colours: ColourCounts, k: int) -> Counts:

@@ -8,11 +8,12 @@ import numpy as np
 
 from .arrays import Matrix, MatrixOut
 from .assign import Assignment, assign, nearest_distances, shorten
+from .colours import Colour, to_hex, to_rgb
 from .progress import checkpoint
 from .search import largest_move, search
 from .seeding import starting_centroids
 from .settings import Settings
-from .spaces import brightness
+from .spaces import brightness, to_srgb
 from .steps import Run, Step
 from .tree import ColourTree
 
@@ -95,3 +96,15 @@ def frozen_run(tree: ColourTree, centroids: Matrix, settings: Settings) -> Run:
         settings = replace(settings, lightness=1.0)
     inertia = assign(tree, centroids, settings.lightness).inertia
     return Run((Step(centroids, inertia, 0.0, "start"),), settings, frozen=True)
+
+
+def srgb_centroids(centroids: Matrix, settings: Settings) -> Matrix:
+    """Locked colours come back exactly, not through the colour space."""
+    srgb = to_srgb(centroids, settings.space)
+    for label, lock in enumerate(settings.locks):
+        srgb[label] = to_rgb(lock)
+    return srgb
+
+
+def own_colours(centroids: Matrix, settings: Settings) -> list[Colour]:
+    return [to_hex(rgb) for rgb in srgb_centroids(centroids, settings).tolist()]

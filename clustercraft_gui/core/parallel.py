@@ -54,6 +54,6 @@ def spans(length: int, size: int) -> list[slice]:
     return [slice(*ends) for ends in pairwise(length * part // parts for part in range(parts + 1))]
 
 
-def strips(height: int, width: int, pixels: int = 1 << 18) -> list[slice]:
+def strips(shape: Sequence[int], pixels: int = 1 << 18) -> list[slice]:
     """Cuts an image's rows into strips of about `pixels` each."""
-    return spans(height, pixels // max(1, width))
+    return spans(shape[0], pixels // max(1, shape[1]))

@@ -1,11 +1,13 @@
 """How long work reports its progress and learns that it was cancelled."""
 
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import AbstractContextManager, contextmanager
 from contextvars import ContextVar
+from itertools import count
 from typing import TypeVar
 
 T = TypeVar("T")
+R = TypeVar("R")
 
 
 class Cancelled(BaseException):
@@ -22,15 +24,20 @@ class Watcher:
 
 
 _watcher: ContextVar[Watcher | None] = ContextVar("watcher", default=None)
+_nested: ContextVar[bool] = ContextVar("nested", default=False)
 
 
 @contextmanager
-def watching(watcher: Watcher) -> Iterator[None]:
-    token = _watcher.set(watcher)
+def _setting(variable: ContextVar[T], value: T) -> Iterator[None]:
+    token = variable.set(value)
     try:
         yield
     finally:
-        _watcher.reset(token)
+        variable.reset(token)
+
+
+def watching(watcher: Watcher | None) -> AbstractContextManager[None]:
+    return _setting(_watcher, watcher)
 
 
 def checkpoint() -> None:
@@ -41,11 +48,23 @@ def checkpoint() -> None:
 
 def report(activity: str, done: int = 0, total: int = 0) -> None:
     checkpoint()
-    if watcher := _watcher.get():
+    if (watcher := _watcher.get()) and not _nested.get():
         watcher.progressed(activity, done, total)
 
 
-def tracked(items: Sequence[T], activity: str) -> Iterator[T]:
-    for done, item in enumerate(items):
-        report(activity, done, len(items))
-        yield item
+def counting(function: Callable[[T], R], activity: str, total: int) -> Callable[[T], R]:
+    """`function`, reporting each call as one of `total`, and keeping its own reports quiet."""
+    calls = count(1)
+    report(activity, 0, total)
+
+    def counted(item: T) -> R:
+        with _setting(_nested, True):
+            result = function(item)
+        report(activity, next(calls), total)
+        return result
+
+    return counted
+
+
+def each(function: Callable[[T], R], items: Sequence[T], activity: str) -> list[R]:
+    return list(map(counting(function, activity, len(items)), items))

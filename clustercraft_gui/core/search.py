@@ -37,7 +37,11 @@ def _rank(cells: Points, centroids: MatrixOut, k: int, lightness: float, ranks: 
     for cell in range(len(xs)):
         nearest[cell] = second[cell] = 0x7F000000
     for label in range(k):
-        x, y, z = np.float32(centroids[label, 0]), np.float32(centroids[label, 1]), np.float32(centroids[label, 2])
+        x, y, z = (
+            np.float32(centroids[label, 0]),
+            np.float32(centroids[label, 1]),
+            np.float32(centroids[label, 2]),
+        )
         for cell in range(len(xs)):
             dx, dy, dz = (xs[cell] - x) * weight, ys[cell] - y, zs[cell] - z
             rank = word(np.float32(dx * dx + dy * dy + dz * dz).view(np.uint32) & ~_LABEL_BITS | label)
@@ -53,7 +57,13 @@ def _distance(rank: int) -> float:
 
 @helper
 def _iterate(
-    cells: Points, centroids: MatrixOut, k: int, locked: int, lightness: float, ranks: IndicesOut, sums: MatrixOut
+    cells: Points,
+    centroids: MatrixOut,
+    k: int,
+    locked: int,
+    lightness: float,
+    ranks: IndicesOut,
+    sums: MatrixOut,
 ) -> float:
     """One Lloyd iteration. Returns the inertia before it, less the cells' constant sum of squares."""
     _rank(cells, centroids, k, lightness, ranks)

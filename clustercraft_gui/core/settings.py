@@ -43,4 +43,7 @@ class Settings:
 
 
 def require_whole(name: str, value: int, low: int, high: int) -> None:
-    require(isinstance(value, int) and low <= value <= high, f"{name} must be a whole number from {low} to {high}.")
+    require(
+        isinstance(value, int) and low <= value <= high,
+        f"{name} must be a whole number from {low} to {high}.",
+    )

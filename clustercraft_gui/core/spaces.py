@@ -60,7 +60,7 @@ def to_space(channels: Raster, space: Space) -> Points:
     if space == "rgb":
         return channels.astype(np.float32)
     lab = np.empty(channels.shape, np.float32)
-    in_parallel(lambda span: _to_lab(channels, span.start, span.stop, lab), spans(lab.shape[1], 1 << 17))
+    in_parallel(lambda span: _to_lab(channels, span.start, span.stop, lab), spans(channels.shape[1], 1 << 17))
     return lab
 
 
@@ -88,7 +88,8 @@ def brightness(centroids: Matrix, space: Space) -> Vector:
     """A value that rises with Lab lightness."""
     if space == "lab":
         return centroids[:, 0]
-    return np.interp(centroids, np.arange(256), _LINEAR) @ _TO_XYZ[1]
+    luminance: Vector = np.interp(centroids, np.arange(256), _LINEAR) @ _TO_XYZ[1]
+    return luminance
 
 
 def squared_distances(first: Matrix, second: Matrix, lightness: float) -> Matrix:

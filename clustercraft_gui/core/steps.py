@@ -1,6 +1,8 @@
 """The record of a k-means run."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import pairwise
 from typing import Literal
 
 from .arrays import Matrix
@@ -54,3 +56,11 @@ class Run:
         if self.steps[-1].move == 0:
             return "Converged: no centroid moves"
         return "Converged: moves are within the tolerance"
+
+
+def pacing(steps: Sequence[Step]) -> list[float]:
+    """Each step's share of a playback. Steps that change much stay longer than the quiet tail."""
+    changes = [max(step.move, following.move) for step, following in pairwise([*steps, steps[-1]])]
+    weights = [0.02 + change**0.5 for change in changes]
+    total = sum(weights)
+    return [weight / total for weight in weights]

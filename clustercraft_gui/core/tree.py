@@ -1,13 +1,13 @@
 """A binary tree over an image's distinct colours, whose nodes know their box, weight and sum."""
 
 from dataclasses import dataclass
-from functools import cached_property
 
 import numpy as np
 
 from .arrays import Counts, Indices, IndicesOut, Keys, Matrix, MatrixOut, Points, PointsOut
 from .counts import ColourCounts
 from .jit import kernel, signed, unsigned
+from .memo import lazy
 from .settings import Space
 from .spaces import to_space
 
@@ -69,9 +69,7 @@ def _measure(points: Points, counts: Counts, nodes: Indices, boxes: PointsOut, m
 
 
 @kernel
-def _cut(
-    points: Points, counts: Counts, nodes: Indices, moments: Matrix, lightness: float, cells: PointsOut
-) -> int:
+def _cut(points: Points, counts: Counts, nodes: Indices, moments: Matrix, lightness: float, cells: PointsOut) -> int:
     """Opens the nodes with most spread until there are enough cells; an opened leaf gives its colours."""
     wanted = cells.shape[1] - LEAF_SIZE
     front, spreads = np.empty(wanted + 1, np.int64), np.empty(wanted + 1)
@@ -123,7 +121,7 @@ class ColourTree:
     def pixels(self) -> int:
         return int(self.moments[0, 3])
 
-    @cached_property
+    @lazy
     def running_counts(self) -> Counts:
         return np.cumsum(self.colours.counts)
 

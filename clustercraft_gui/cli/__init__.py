@@ -1,0 +1,1 @@
+"""Arguments in, a job called, text out."""

@@ -1,0 +1,157 @@
+"""Runs each command, and words its result."""
+
+import json
+import sys
+from argparse import Namespace
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
+from pathlib import Path
+from typing import Any, cast
+
+from ..core.errors import require
+from ..core.recipe import Merge
+from ..core.scoring import Score
+from ..core.views import View
+from ..files.access import refuse_inputs
+from ..files.folders import MEASUREMENTS
+from ..files.formats import READABLE
+from ..files.recipes import save_recipe
+from ..files.tables import Cell
+from ..jobs import api, exports
+from ..jobs.batch import OK
+from ..jobs.options import Options
+from ..jobs.reports import cluster_table, describe_settings, result_json, score_json, score_table
+from ..jobs.result import derive
+from .parser import EXPORT_OPTIONS, values
+
+
+def _options(arguments: Namespace) -> Options:
+    options = {name: getattr(arguments, name) for name in Options.__annotations__}
+    classes: dict[str, str] = {}
+    for name, colours in arguments.classes or ():
+        classes[name] = f"{classes[name]},{colours}" if name in classes else colours
+    merges = [Merge(tuple(values(group)), name) for name, group in arguments.merge or ()]
+    return cast(Options, options | {"classes": classes, "merge": merges})
+
+
+def _named_files(arguments: Namespace) -> list[Path]:
+    names = [arguments.truth, arguments.recipe, arguments.lock, arguments.init]
+    return [Path(name) for name in names if name and len(name) < 250]
+
+
+def _note(notes: Iterable[str]) -> None:
+    for note in notes:
+        print(f"note: {note}", file=sys.stderr)
+
+
+def _text(cell: Cell) -> str:
+    return "n/a" if cell is None else f"{cell:.5g}" if isinstance(cell, float) else str(cell)
+
+
+def _print_table(rows: Sequence[Sequence[Cell]]) -> None:
+    texts = [[_text(cell) for cell in row] for row in rows]
+    widths = [max(map(len, column)) for column in zip(*texts, strict=True)]
+    for row in texts:
+        print("  ".join(text.ljust(width) for text, width in zip(row, widths, strict=True)).rstrip())
+
+
+def _jaccard(score: Score) -> str:
+    return "n/a" if score.jaccard is None else f"{score.jaccard:.5f}"
+
+
+def _print_json(document: dict[str, Any]) -> None:
+    print(json.dumps(document, indent=2))
+
+
+def segment(arguments: Namespace) -> int:
+    view = View(arguments.view, arguments.opacity)
+    outputs = {kind: Path(name) for kind in EXPORT_OPTIONS if (name := getattr(arguments, f"export_{kind}"))}
+    files = [path.resolve() for kind, path in outputs.items() if exports.EXPORTS[kind].formats]
+    require(len(set(files)) == len(files), "Two exports cannot go to the same file.")
+    require(arguments.truth or not (arguments.tune or arguments.adopt), "--tune and --adopt need --truth.")
+    for kind, path in outputs.items():
+        refuse_inputs(path, [Path(arguments.image), *_named_files(arguments)])
+        exports.check_export(kind, path, view, bool(arguments.truth))
+    segmenter = api.Segmenter(arguments.image, truth=arguments.truth, **_options(arguments))
+    result = segmenter.fit()
+    if arguments.tune:
+        best = segmenter.best_settings()[0].recipe
+        note = f"tuned on this mask: {describe_settings(best)}"
+        result = replace(derive(result.source, best, result.truth), chosen=(*result.chosen, note))
+    if arguments.adopt:
+        result = replace(result, recipe=result.with_best_match())
+    _note(result.notes)
+    for kind, path in outputs.items():
+        exports.export(result, kind, path, view)
+    if arguments.json:
+        _print_json(result_json(result))
+        return 0
+    picture = result.source.picture
+    print(f"{picture.name}: {picture.width} x {picture.height} pixels, k = {result.k}")
+    print(f"{result.run.outcome} ({len(result.run.steps) - 1} iterations, {result.iterations} of them exact)\n")
+    _print_table(cluster_table(result))
+    if result.score:
+        print(f"\nJaccard {_jaccard(result.score)} ({result.score.basis})\n")
+        _print_table(score_table(result))
+    return 0
+
+
+def learn(arguments: Namespace) -> int:
+    output = Path(arguments.output)
+    require(output.suffix.lower() not in READABLE, "A recipe is JSON, so its name cannot be that of an image.")
+    learned = api.learn(arguments.images, truth=arguments.truth, **_options(arguments))
+    refuse_inputs(output, [*learned.images, *learned.masks, *_named_files(arguments)])
+    save_recipe(learned.recipe, output)
+    _note(learned.notes)
+    recipe, validation, training = learned.recipe, learned.validation, learned.training
+    if arguments.json:
+        _print_json(
+            {
+                "images": len(learned.images),
+                "k": len(recipe.centroids or ()),
+                "lightness": recipe.settings.lightness,
+                "smooth": recipe.cleanup.smooth,
+                "min_size": recipe.cleanup.min_size,
+                "classes": [own.name for own in recipe.classes],
+                "jaccard": validation and validation.jaccard,
+                "training_jaccard": training and training.jaccard,
+                "validation": validation and score_json(validation),
+                "notes": learned.notes,
+            }
+        )
+        return 0
+    print(f"Learned from {len(learned.images)} images: k = {len(recipe.centroids or ())}, {describe_settings(recipe)}")
+    if validation and training:
+        print(
+            f"Cross-validated Jaccard {_jaccard(validation)} (on the training images, unsmoothed: {_jaccard(training)})"
+        )
+    return 0
+
+
+def apply(arguments: Namespace) -> int:
+    batch = api.apply(
+        arguments.recipe, arguments.images, arguments.output, arguments.truth, overlays=arguments.overlays
+    )
+    refused = [row for row in batch.rows if row.status != OK]
+    _note(batch.notes)
+    for row in refused:
+        print(f"error: {row.file}: {row.status}", file=sys.stderr)
+    score = batch.score
+    if arguments.json:
+        header, *rows = batch.table()
+        _print_json(
+            {
+                "images": len(rows),
+                "refused": len(refused),
+                "held_out": len(batch.held_out),
+                "jaccard": batch.jaccard,
+                "score": score and score_json(score),
+                "notes": batch.notes,
+                "rows": [dict(zip(header, row, strict=True)) for row in rows],
+            }
+        )
+    else:
+        print(f"Measured {len(batch.rows) - len(refused)} of {len(batch.rows)} images: {batch.folder / MEASUREMENTS}")
+        if score:
+            print(f"Held-out Jaccard {_jaccard(score)}, pooled over {len(batch.held_out)} images ({score.basis})")
+    return 1 if refused else 0

@@ -1,0 +1,162 @@
+"""The command line's arguments. This loads neither Numba nor Qt, so that --help is instant."""
+
+import argparse
+import re
+
+from .. import __version__
+from ..core.palettes import PALETTES
+from ..core.views import STYLES, View
+
+COMMANDS = ("segment", "learn", "apply")
+EXPORT_OPTIONS = {
+    "image": (("-o", "--output"), "IMAGE", "the segmented image: .png, .jpg, .tif or .webp"),
+    "labels": (("--labels",), "PNG", "the labels as an indexed PNG"),
+    "plates": (("--plates",), "FOLDER", "a 1-bit plate for each cluster or class"),
+    "cutouts": (("--cutouts",), "FOLDER", "a transparent cut-out for each cluster or class"),
+    "palette": (("--swatches",), "FILE", "the palette: .gpl, .ase, .css or .json"),
+    "table": (("--table",), "CSV", "the table of clusters or classes"),
+    "scores": (("--scores",), "CSV", "the table of scores"),
+    "animation": (("--animation",), "FILE", "the convergence: .gif or .webp"),
+    "recipe": (("--save-recipe",), "JSON", "the fitted recipe"),
+}
+
+
+def number_or_auto(text: str) -> int | str:
+    return text if text == "auto" else int(text)
+
+
+def values(text: str) -> list[str]:
+    return [value.strip() for value in text.split(",")]
+
+
+def numbers(text: str) -> list[float]:
+    return [float(value) for value in values(text)]
+
+
+def named(text: str) -> tuple[str, str]:
+    name, _, rest = text.rpartition("=")
+    return name, rest
+
+
+def scale(text: str) -> tuple[float, float, str]:
+    if not (match := re.fullmatch(r"([\d.]+)(?:px)?=([\d.]+) *(\S.*)", text)):
+        raise argparse.ArgumentTypeError("write it as PIXELS=LENGTH and a unit, such as 412=10mm")
+    return float(match[1]), float(match[2]), match[3]
+
+
+def _add_fitting(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument_group("clustering").add_argument
+    add("-k", type=number_or_auto, help="number of clusters, 1 to 256, or auto (default: 5)")
+    add("--space", choices=("lab", "rgb"), type=str.lower, help="colour space (default: lab)")
+    add("--lightness", type=float, metavar="0..1", help="weight of lightness in Lab (default: 1)")
+    add("--init", metavar="START", help="auto (default), kmeans++, random, or colours: '#0c1707,#828490'")
+    add("--lock", metavar="COLOURS", help="centroids that never move: hex values or a .gpl file")
+    add("--seed", type=int, metavar="N", help="random seed (default: 0)")
+    add(
+        "--tol",
+        type=float,
+        metavar="T",
+        help="stop when no coordinate moves more, of full scale (default: 0.001)",
+    )
+    add("--max-iter", type=int, metavar="N", help="limit of exact iterations (default: 100)")
+    add("--recipe", metavar="JSON", help="start from a recipe; a clustering option refits it")
+    add("--bits", type=int, metavar="N", help="bit depth of deep data (default: the smallest that fits)")
+
+    add = parser.add_argument_group("steering").add_argument
+    add(
+        "--class",
+        dest="classes",
+        action="append",
+        type=named,
+        metavar="NAME=COLOURS",
+        help="name the nearest clusters",
+    )
+    add("--uncounted", action="append", metavar="NAME", help="leave a class out of the total")
+    add(
+        "--include",
+        action="append",
+        type=numbers,
+        metavar="X,Y,X,Y",
+        help="count only this rectangle or polygon",
+    )
+    add(
+        "--exclude",
+        action="append",
+        type=numbers,
+        metavar="X,Y,X,Y",
+        help="leave out this rectangle or polygon",
+    )
+    add("--scale", type=scale, metavar="PIXELS=LENGTH", help="add real areas, as in 412=10mm")
+    add("--smooth", type=int, metavar="PIXELS", help="radius of edge-aware smoothing (default: 0)")
+    add("--min-size", type=int, metavar="PIXELS", help="remove specks and holes under this area (default: 0)")
+    add("--palette", choices=PALETTES, type=str.lower, help="colours to draw clusters in (default: own)")
+
+
+def _add_truth(parser: argparse.ArgumentParser, metavar: str, explanation: str) -> None:
+    add = parser.add_argument_group("ground truth", "A VALUE is a number, a hex colour or a label.").add_argument
+    add("--truth", metavar=metavar, help=explanation)
+    add(
+        "--background",
+        metavar="VALUE",
+        help="the background, or none (default: black, else the border's class)",
+    )
+    add("--ignore", action="extend", type=values, metavar="VALUE", help="leave these pixels out of the score")
+    add(
+        "--keep",
+        action="extend",
+        type=values,
+        metavar="VALUE",
+        help="score a value that is ignored by convention",
+    )
+    add("--merge", action="append", type=named, metavar="[NAME=]VALUE,VALUE", help="treat values as one class")
+
+
+def build_parser() -> argparse.ArgumentParser:
+    parser = argparse.ArgumentParser(
+        prog="clustercraft",
+        usage="%(prog)s [FILE ...]\n       %(prog)s {segment,learn,apply} ...",
+        description="Segment images by colour with exact k-means. Without a command, the window opens with the files.",
+        epilog="Exit status: 0 done, 1 a file was refused, 2 wrong usage.",
+    )
+    parser.add_argument("--version", action="version", version=f"ClusterCraft {__version__}")
+    commands = parser.add_subparsers(dest="command", required=True, title="commands", prog="clustercraft")
+
+    segment = commands.add_parser("segment", help="segment one image", usage="%(prog)s IMAGE [options]")
+    segment.add_argument("image", metavar="IMAGE")
+    _add_fitting(segment)
+    _add_truth(segment, "MASK", "a mask image, or LabelMe or COCO JSON")
+    segment.add_argument(
+        "--tune", action="store_true", help="take the space, lightness and smoothing that fit the mask"
+    )
+    segment.add_argument("--adopt", action="store_true", help="take the best match with the mask as classes")
+    add = segment.add_argument_group("exports").add_argument
+    for kind, (flags, metavar, explanation) in EXPORT_OPTIONS.items():
+        add(*flags, dest=f"export_{kind}", metavar=metavar, help=explanation)
+    add("--view", choices=STYLES, default=View.style, help="style of the image and animation (default: flat)")
+    add(
+        "--opacity",
+        type=float,
+        default=View.opacity,
+        metavar="0..1",
+        help="of the overlay (default: %(default)s)",
+    )
+
+    inputs = "IMAGE_OR_FOLDER"
+    learn = commands.add_parser(
+        "learn", help="fit one recipe on many images", usage=f"%(prog)s {inputs}... -o RECIPE [options]"
+    )
+    learn.add_argument("images", nargs="+", metavar=inputs)
+    learn.add_argument("-o", "--output", required=True, metavar="RECIPE", help="the recipe to write")
+    _add_fitting(learn)
+    _add_truth(learn, "FOLDER", "masks, paired by name; k, lightness and smoothing are then chosen unless given")
+
+    apply = commands.add_parser("apply", help="measure many images with a recipe")
+    apply.add_argument("recipe", metavar="RECIPE")
+    apply.add_argument("images", nargs="+", metavar=inputs)
+    apply.add_argument("-o", "--output", required=True, metavar="FOLDER", help="where the table and labels go")
+    apply.add_argument("--truth", metavar="FOLDER", help="masks to score against, paired by name")
+    apply.add_argument("--overlays", action="store_true", help="also write each photo with its labels over it")
+
+    for command in (segment, learn, apply):
+        command.add_argument("--json", action="store_true", help="print the result as JSON")
+    return parser

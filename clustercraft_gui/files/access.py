@@ -1,0 +1,126 @@
+"""Opens files so that failures name their cause, and writes them whole or not at all."""
+
+import io
+import json
+import os
+import secrets
+import shutil
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, BinaryIO
+
+from ..core.errors import ClusterCraftError, FileError
+from ..core.progress import checkpoint
+
+if TYPE_CHECKING:
+    from _typeshed import ReadableBuffer
+
+PathLike = str | os.PathLike[str]
+MAX_TEXT_BYTES = 1 << 29
+
+
+def shown(path: Path) -> str:
+    """A file's name as text, even if it is not valid in the system's encoding."""
+    return printable(path.name or str(path))
+
+
+def printable(text: str) -> str:
+    return text.encode(errors="replace").decode()
+
+
+class UnusableFileError(FileError):
+    def __init__(self, action: str, path: Path, cause: str) -> None:
+        self.cause = printable(cause[:1].lower() + cause[1:] if cause[1:2].islower() else cause).rstrip(".")
+        super().__init__(f"Cannot {action} {shown(path)}: {self.cause}.")
+
+
+@contextmanager
+def refusing(action: str, path: Path) -> Iterator[None]:
+    """Turns a failure into one sentence: "Cannot <action> <file>: <cause>."."""
+    try:
+        yield
+    except UnusableFileError:
+        raise
+    except ClusterCraftError as error:
+        raise UnusableFileError(action, path, str(error)) from error
+    except OSError as error:
+        raise UnusableFileError(action, path, error.strerror or str(error)) from error
+
+
+def open_file(path: Path) -> BinaryIO:
+    if path.is_dir():
+        raise FileError("it is a folder")
+    if path.stat().st_size == 0:
+        raise FileError("the file is empty")
+    return path.open("rb")
+
+
+def read_bytes(path: Path, limit: int = MAX_TEXT_BYTES) -> bytes:
+    with open_file(path) as file:
+        if path.stat().st_size > limit:
+            raise FileError(f"it is larger than the limit of {limit >> 20} MB")
+        return file.read()
+
+
+def read_json(path: Path, limit: int = MAX_TEXT_BYTES) -> Any:
+    try:
+        return json.loads(read_bytes(path, limit))
+    except json.JSONDecodeError as error:
+        raise FileError(f"it is damaged or not JSON (line {error.lineno}: {error.msg})") from error
+    except (ValueError, RecursionError) as error:
+        raise FileError("it is damaged or not JSON") from error
+
+
+class _Output(io.BufferedWriter):
+    """Lets an encoder be cancelled between the blocks that it writes."""
+
+    def write(self, data: "ReadableBuffer", /) -> int:
+        checkpoint()
+        return super().write(data)
+
+    def fileno(self) -> int:
+        raise io.UnsupportedOperation
+
+
+def refuse_inputs(path: Path, inputs: Iterable[Path | None]) -> None:
+    if path.exists() and any(other and other.exists() and path.samefile(other) for other in inputs):
+        raise UnusableFileError("write", path, "it is an input, and inputs are never overwritten")
+
+
+@contextmanager
+def writing(path: Path, *, durable: bool = True) -> Iterator[BinaryIO]:
+    """A file that replaces `path` only once it is complete. `durable` also outlasts a power cut."""
+    with refusing("write", path):
+        target = Path(os.path.realpath(path))
+        exists = target.exists()
+        if exists and not target.is_file():
+            raise FileError("it is a folder or a device")
+        if exists and not os.access(target, os.W_OK):
+            raise FileError("the file is read-only")
+        if not target.parent.is_dir():
+            raise FileError("its folder does not exist")
+        partial = target.with_name(f".clustercraft-{secrets.token_hex(6)}.part")
+        try:
+            with io.FileIO(partial, "x") as raw, _Output(raw) as file:
+                yield file
+                file.flush()
+                if durable:
+                    os.fsync(raw.fileno())
+            if exists:
+                shutil.copymode(target, partial)
+            partial.replace(target)
+        except BaseException:
+            with suppress(OSError):
+                partial.unlink()
+            raise
+
+
+def write_bytes(path: Path, content: bytes) -> None:
+    with writing(path) as file:
+        file.write(content)
+
+
+def make_folder(folder: Path) -> None:
+    with refusing("create", folder):
+        folder.mkdir(parents=True, exist_ok=True)

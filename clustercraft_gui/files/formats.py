@@ -1,0 +1,26 @@
+"""The file extensions that each kind of file may have."""
+
+from collections.abc import Mapping
+from pathlib import Path
+
+from ..core.errors import require
+
+IMAGE_FORMATS = {
+    ".png": "PNG",
+    ".jpg": "JPEG",
+    ".jpeg": "JPEG",
+    ".tif": "TIFF",
+    ".tiff": "TIFF",
+    ".webp": "WEBP",
+}
+LABEL_FORMATS = {".png": "PNG"}
+ANIMATION_FORMATS = {".gif": "GIF", ".webp": "WEBP"}
+PALETTE_FORMATS = {".gpl": "GIMP palette", ".ase": "Adobe swatches", ".css": "CSS", ".json": "JSON"}
+TABLE_FORMATS = {".csv": "CSV"}
+RECIPE_FORMATS = {".json": "Recipe"}
+READABLE = (*IMAGE_FORMATS, ".jpe", ".jfif", ".mpo", ".bmp", ".gif", ".avif", ".heic", ".heif", ".hif")
+
+
+def format_of(path: Path, formats: Mapping[str, str]) -> str:
+    require(path.suffix.lower() in formats, f"The name {path.name!r} must end in {' or '.join(formats)}.")
+    return formats[path.suffix.lower()]

@@ -1,0 +1,1 @@
+"""Whole tasks that the window, the command line and the API share."""

@@ -1,0 +1,121 @@
+"""Everything that can be saved from a finished result."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from ..core.arrays import Mask
+from ..core.drawing import Layer, Viewport, compose
+from ..core.errors import require
+from ..core.parallel import in_parallel
+from ..core.progress import counting, each, report
+from ..core.steps import pacing
+from ..core.views import View
+from ..files import formats
+from ..files.access import make_folder, refuse_inputs
+from ..files.image_writers import write_animation, write_image, write_labels, write_plate
+from ..files.palette_files import Swatch, write_palette
+from ..files.recipes import save_recipe
+from ..files.tables import write_table
+from .rendering import Sampling, render
+from .reports import cluster_table, score_table
+from .result import Part, Result
+
+_ANIMATION_SIDE = 960
+_ANIMATION_STEPS = 60
+_ANIMATION_MILLISECONDS = 4000
+
+
+def inputs_of(result: Result) -> tuple[Path | None, Path | None]:
+    return result.source.picture.path, result.truth.path if result.truth else None
+
+
+def save_image(result: Result, path: Path, view: View, *, durable: bool = True) -> None:
+    picture = result.source.picture
+    transparent = (result.counted.valid if view.style == "flat" else picture.opaque) is not None
+    write_image(path, render(result, view, Sampling(picture)), transparent, picture.dpi, durable=durable)
+
+
+def save_labels(result: Result, path: Path, view: View | None = None, *, durable: bool = True) -> None:
+    colours = [part.colour for part in result.parts]
+    write_labels(path, result.part_labels, result.counted.valid, colours, result.source.picture.dpi, durable=durable)
+
+
+def _separate(result: Result, folder: Path, kind: str, write: Callable[[Path, Mask], None]) -> None:
+    picture, valid, labels = result.source.picture, result.counted.valid, result.part_labels
+    stem = picture.path.stem if picture.path else "image"
+
+    def save(part: Part) -> None:
+        path = folder / f"{stem}-{kind}-{part.number:02}-{part.colour[1:]}.png"
+        refuse_inputs(path, inputs_of(result))
+        write(path, labels == part.number if valid is None else (labels == part.number) & valid)
+
+    make_folder(folder)
+    in_parallel(counting(save, f"Writing {kind}s", len(result.parts)), result.parts)
+
+
+def _save_plates(result: Result, folder: Path, view: View) -> None:
+    _separate(result, folder, "plate", lambda path, inside: write_plate(path, inside, result.source.picture.dpi))
+
+
+def _save_cutouts(result: Result, folder: Path, view: View) -> None:
+    pixels, dpi = result.source.picture.pixels, result.source.picture.dpi
+    _separate(
+        result,
+        folder,
+        "cutout",
+        lambda path, inside: write_image(path, compose(pixels, inside, Layer()), True, dpi),
+    )
+
+
+def _save_palette(result: Result, path: Path, view: View) -> None:
+    write_palette(path, [Swatch(part.name, part.colour, part.share) for part in result.parts])
+
+
+def _save_animation(result: Result, path: Path, view: View) -> None:
+    picture, steps = result.source.picture, result.run.steps
+    sampling = Sampling(picture, Viewport.fitting(picture.width, picture.height, _ANIMATION_SIDE))
+    shares = pacing(steps)[:-1]
+    kept = sorted(sorted(range(len(shares)), key=lambda step: -shares[step])[:_ANIMATION_STEPS])
+    frames = each(lambda step: render(result.at(step), view, sampling), kept, "Drawing frames")
+    durations = [min(600, max(40, round(_ANIMATION_MILLISECONDS * shares[step]))) for step in kept]
+    report("Writing the animation")
+    write_animation(path, [*frames, render(result, view, sampling)], [*durations, 1500])
+
+
+def _save_recipe(result: Result, path: Path, view: View) -> None:
+    save_recipe(result.frozen_recipe(), path, *inputs_of(result))
+
+
+@dataclass(frozen=True)
+class Export:
+    save: Callable[[Result, Path, View], None]
+    formats: Mapping[str, str] | None  # None for a folder
+
+
+EXPORTS = {
+    "image": Export(save_image, formats.IMAGE_FORMATS),
+    "labels": Export(save_labels, formats.LABEL_FORMATS),
+    "plates": Export(_save_plates, None),
+    "cutouts": Export(_save_cutouts, None),
+    "palette": Export(_save_palette, formats.PALETTE_FORMATS),
+    "table": Export(lambda result, path, _: write_table(path, cluster_table(result)), formats.TABLE_FORMATS),
+    "scores": Export(lambda result, path, _: write_table(path, score_table(result)), formats.TABLE_FORMATS),
+    "animation": Export(_save_animation, formats.ANIMATION_FORMATS),
+    "recipe": Export(_save_recipe, formats.RECIPE_FORMATS),
+}
+
+
+def check_export(kind: str, path: Path, view: View, has_truth: bool) -> None:
+    """Refuses an export that cannot work, before any time is spent on it."""
+    require(kind in EXPORTS, f"The export must be one of {', '.join(EXPORTS)}.")
+    require(has_truth or (kind != "scores" and view.style != "errors"), "Scores and errors need a ground truth.")
+    if known := EXPORTS[kind].formats:
+        formats.format_of(path, known)
+
+
+def export(result: Result, kind: str, path: Path, view: View) -> None:
+    check_export(kind, path, view, result.truth is not None)
+    refuse_inputs(path, inputs_of(result))
+    report(f"Writing the {kind}")
+    EXPORTS[kind].save(result, path, replace(view, highlight=frozenset()))

@@ -1,0 +1,249 @@
+"""Fits one recipe on many images, and validates it by leaving images out."""
+
+import threading
+from collections import defaultdict
+from collections.abc import Collection, Iterable, Sequence
+from dataclasses import dataclass, field, replace
+from itertools import product
+from pathlib import Path
+
+import numpy as np
+
+from ..core.anchors import with_classes
+from ..core.arrays import Table
+from ..core.assign import assign
+from ..core.counts import NO_COLOURS, ColourCounts, pool
+from ..core.errors import FileError
+from ..core.kmeans import fit, own_colours
+from ..core.parallel import in_parallel
+from ..core.progress import counting
+from ..core.recipe import MAX_MIN_SIZE, Cleanup, Levels, Recipe
+from ..core.scoring import Score, as_classes, pooled, score, widened
+from ..core.steps import Run
+from ..core.tree import ColourTree, build_tree
+from ..core.truth import (
+    GroundTruth,
+    TruthClass,
+    TruthValue,
+    settled_rules,
+    truth_classes,
+    union,
+    unused_rules,
+)
+from ..files.access import refusing
+from ..files.folders import ImageSet
+from ..files.images import read_picture
+from ..files.masks import read_truth
+from ..files.recipes import identify
+from .choosing import LIGHTNESS_WEIGHTS, smoothing_radii
+from .result import derive, freeze
+from .source import Source
+
+FOLDS = 5
+_KS = (16, 32, 64, 128, 256)
+_SPECK_SHARES = (0.0005, 0.002, 0.008)  # of an image's pixels
+_UNVALIDATED_K = 32
+_FINALISTS = 4
+
+
+@dataclass(frozen=True)
+class Learned:
+    recipe: Recipe
+    images: tuple[Path, ...]
+    notes: tuple[str, ...] = ()
+    validation: Score | None = None  # pooled over images that were left out of the fit
+    training: Score | None = None  # on the images that were fitted, without clean-up
+    masks: tuple[Path, ...] = ()
+
+
+@dataclass
+class _Fold:
+    """Pooled colours. Their number is bounded by the colour cube, not by the pixels read."""
+
+    images: list[Path]
+    by_value: dict[str, ColourCounts] = field(default_factory=lambda: defaultdict(lambda: NO_COLOURS))
+
+
+@dataclass(frozen=True)
+class _Examples:
+    folds: list[_Fold]
+    values: tuple[TruthValue, ...]
+    levels: set[Levels]
+    pixels: float  # of a typical image
+
+
+def _read(image: Path, masks: dict[Path, Path], levels: Levels | None) -> tuple[Source, GroundTruth | None]:
+    picture = read_picture(image, levels)
+    return Source(picture), read_truth(masks[image], picture) if masks else None
+
+
+def _pool_examples(images: Sequence[Path], masks: dict[Path, Path], recipe: Recipe) -> _Examples:
+    count = min(FOLDS, len(images)) if masks else 1
+    folds, lock = [_Fold(list(images[first::count])) for first in range(count)], threading.Lock()
+
+    def add(index: int) -> tuple[tuple[TruthValue, ...], Levels | None, int]:
+        source, truth = _read(images[index], masks, recipe.levels)
+        with refusing("learn from", images[index]):
+            counted = source.counted(recipe.region)
+            parts = counted.colours_by_value(truth) if truth else [counted.colours]
+        with lock:
+            for name, colours in zip([value.value for value in truth.values] if truth else [""], parts, strict=True):
+                folds[index % count].by_value[name] += colours
+        return (
+            truth.bordered_values if truth else (),
+            source.picture.levels,
+            source.picture.width * source.picture.height,
+        )
+
+    values, levels, pixels = zip(
+        *in_parallel(counting(add, "Reading images", len(images)), range(len(images))), strict=True
+    )
+    return _Examples(folds, union(values), set(filter(None, levels)), float(np.median(pixels)))
+
+
+class _Teacher:
+    """Fits and scores recipes on pooled examples."""
+
+    def __init__(self, examples: _Examples, recipe: Recipe) -> None:
+        self.examples, self.folds = examples, examples.folds
+        self.classes: tuple[TruthClass, ...] = truth_classes(examples.values, recipe.truth)
+        self._space = recipe.settings.space
+        # Every colour is in this tree, so that it can label any fold.
+        self.whole = self.tree(self.folds)
+
+    def tree(self, folds: Sequence[_Fold]) -> ColourTree:
+        return build_tree(pool([colours for fold in folds for colours in fold.by_value.values()]), self._space)
+
+    def overlaps(self, run: Run) -> list[Table]:
+        """For each fold, its (clusters, values) pixel counts."""
+        table = self.whole.colours.table(
+            assign(self.whole, run.centroids, run.settings.lightness, labelled=True).labels
+        )
+        return [
+            np.stack(
+                [table.count(fold.by_value.get(value.value, NO_COLOURS), run.k) for value in self.examples.values],
+                1,
+            )
+            for fold in self.folds
+        ]
+
+    def teach(self, recipe: Recipe, tree: ColourTree, left_out: int | None = None) -> tuple[Recipe, Score]:
+        """A frozen recipe with classes, and its score on the fold left out, or else on all."""
+        run = fit(tree, recipe.settings)
+        overlaps = self.overlaps(run)
+        best = score(np.sum([part for fold, part in enumerate(overlaps) if fold != left_out], axis=0), self.classes)
+        classes, numbers = as_classes(best)
+        taught = with_classes(freeze(recipe, run), classes, own_colours(run.centroids, run.settings), numbers)
+        return taught, best if left_out is None else score(overlaps[left_out], self.classes, match=best.match)
+
+
+@dataclass(frozen=True)
+class _Candidate:
+    recipe: Recipe
+    by_fold: list[Recipe]  # each taught without its fold
+    validation: Score
+
+    @property
+    def jaccard(self) -> float:
+        return self.validation.jaccard or 0.0
+
+
+def _ranked(candidates: Iterable[_Candidate]) -> list[_Candidate]:
+    return sorted(candidates, key=lambda candidate: -candidate.jaccard)
+
+
+def _cross_validate(teacher: _Teacher, recipes: Sequence[Recipe]) -> list[_Candidate]:
+    folds = teacher.folds
+    trees = [teacher.tree([*folds[:index], *folds[index + 1 :]]) for index in range(len(folds))]
+
+    def validate(recipe: Recipe) -> _Candidate:
+        taught, scores = zip(*(teacher.teach(recipe, tree, fold) for fold, tree in enumerate(trees)), strict=True)
+        return _Candidate(recipe, list(taught), pooled(scores))
+
+    return _ranked(in_parallel(counting(validate, "Choosing k and lightness", len(recipes)), recipes))
+
+
+def _with_cleanups(
+    teacher: _Teacher, masks: dict[Path, Path], pairs: Sequence[tuple[_Candidate, Cleanup]], activity: str
+) -> list[_Candidate]:
+    """Clean-up needs the pixels, so each image is read once more and tried with every pair."""
+    images = [(index, image) for index, fold in enumerate(teacher.folds) for image in fold.images]
+
+    def validate(entry: tuple[int, Path]) -> list[Score]:
+        fold, image = entry
+        source, truth = _read(image, masks, pairs[0][0].recipe.levels)
+        assert truth
+        scores = []
+        for candidate, cleanup in pairs:
+            recipe = replace(candidate.by_fold[fold], cleanup=cleanup)
+            overlap = widened(derive(source, recipe, truth).overlap, truth.values, teacher.examples.values)
+            scores.append(score(overlap, teacher.classes, recipe.classes))
+        return scores
+
+    by_image = in_parallel(counting(validate, activity, len(images)), images)
+    return _ranked(
+        _Candidate(replace(candidate.recipe, cleanup=cleanup), candidate.by_fold, pooled(scores))
+        for (candidate, cleanup), scores in zip(pairs, zip(*by_image, strict=True), strict=True)
+    )
+
+
+def _choose(teacher: _Teacher, masks: dict[Path, Path], recipe: Recipe, fixed: Collection[str]) -> _Candidate:
+    settings = recipe.settings
+    least = max(len(settings.locks), len(teacher.classes))
+    ks = [settings.k] if "k" in fixed else sorted({max(k, least) for k in _KS})
+    plain = "lightness" in fixed or settings.space == "rgb" or teacher.whole.colours.is_grey
+    weights = [settings.lightness] if plain else LIGHTNESS_WEIGHTS
+    candidates = _cross_validate(teacher, [recipe.with_settings(k=k, lightness=w) for k, w in product(ks, weights)])
+    radii = [recipe.cleanup.smooth] if "smooth" in fixed else [0, *smoothing_radii(teacher.examples.pixels)]
+    cleanups = [replace(recipe.cleanup, smooth=radius) for radius in radii]
+    if any(cleanups):
+        candidates = _with_cleanups(teacher, masks, list(product(candidates[:_FINALISTS], cleanups)), "Choosing the smoothing")
+    if not ("smooth" in fixed or "min_size" in fixed or recipe.cleanup.min_size):
+        sizes = [min(MAX_MIN_SIZE, round(share * teacher.examples.pixels)) for share in _SPECK_SHARES]
+        pairs = [(each, replace(each.recipe.cleanup, min_size=size)) for each in candidates[:_FINALISTS] for size in sizes]
+        candidates = _ranked([candidates[0], *_with_cleanups(teacher, masks, pairs, "Choosing the speck size")])
+    return candidates[0]
+
+
+def learn(found: ImageSet, recipe: Recipe, fixed: Collection[str] = ()) -> Learned:
+    """With masks, only images that have one are used, and the choices not in `fixed` are validated.
+
+    Those choices are "k", "lightness", "smooth" and "min_size"; fixing the smoothing fixes both of the last.
+    """
+    masks = found.masks
+    images = [image for image in found.images if image in masks or not masks]
+    if not images:
+        raise FileError("There are no images to learn from.")
+    recipe = recipe.with_settings()
+    examples = _pool_examples(images, masks, recipe)
+    if examples.levels:
+        widest = Levels(min(each.black for each in examples.levels), max(each.white for each in examples.levels))
+        recipe = replace(recipe, levels=widest)
+        if len(examples.levels) > 1:
+            examples = _pool_examples(images, masks, recipe)
+    teacher, sources = _Teacher(examples, recipe), tuple(identify(image) for image in images)
+    if not masks:
+        run = fit(teacher.whole, recipe.settings)
+        return Learned(replace(freeze(recipe, run), learned_from=sources), tuple(images), (*found.notes, *run.notes))
+
+    notes, validation = [*found.notes, *unused_rules(examples.values, recipe.truth)], None
+    recipe = replace(recipe, anchors=(), classes=(), truth=settled_rules(teacher.classes))
+    if len(images) > 1:
+        best = _choose(teacher, masks, recipe, fixed)
+        recipe, validation = best.recipe, best.validation
+    else:
+        notes.append("one mask cannot be cross-validated, so there is no honest score; add a second")
+        if "k" not in fixed:
+            recipe = recipe.with_settings(k=max(_UNVALIDATED_K, len(recipe.settings.locks)))
+    taught, training = teacher.teach(recipe, teacher.whole)
+    if training.jaccard is None:
+        raise FileError("The masks have no object pixels to learn from.")
+    notes += training.notes
+    return Learned(
+        replace(taught, learned_from=sources),
+        tuple(images),
+        tuple(notes),
+        validation,
+        validation and training,
+        tuple(masks.values()),
+    )

@@ -1,0 +1,142 @@
+"""Turns the options of the command line and the API into a recipe."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import replace
+from numbers import Integral
+from pathlib import Path
+from typing import Any, TypedDict, get_args
+
+from ..core.anchors import add_class, edit_class, edit_clusters, nearest
+from ..core.colours import Colour, parse_colours
+from ..core.errors import require
+from ..core.recipe import Levels, Merge, Recipe
+from ..core.region import Region, Scale, Shape, rectangle
+from ..core.settings import MAX_K, Init
+from ..files.access import PathLike
+from ..files.palette_files import read_gpl
+from ..files.recipes import load_recipe
+
+Colours = str | Path | Iterable[str | Sequence[float]]
+Value = str | int
+Outline = Sequence[float] | Sequence[Sequence[float]]
+
+
+class Options(TypedDict, total=False):
+    """Named as on the command line. None leaves a value as the recipe has it."""
+
+    recipe: Recipe | PathLike | None
+    k: int | str | None
+    space: str | None
+    lightness: float | None
+    init: Colours | None
+    lock: Colours | None
+    seed: int | None
+    tol: float | None
+    max_iter: int | None
+    smooth: int | None
+    min_size: int | None
+    palette: str | None
+    bits: int | None
+    classes: Mapping[str, Colours] | None
+    uncounted: str | Iterable[str] | None
+    include: Iterable[Outline] | None
+    exclude: Iterable[Outline] | None
+    scale: tuple[float, float, str] | None
+    background: Value | None
+    ignore: Value | Iterable[Value] | None
+    keep: Value | Iterable[Value] | None
+    merge: Mapping[str, Iterable[Value]] | Iterable[Iterable[Value]] | None
+
+
+def given(options: Options) -> dict[str, Any]:
+    if unknown := options.keys() - Options.__annotations__.keys():
+        raise TypeError(f"Unknown option {min(unknown)!r}.")
+    return {
+        name: int(value) if isinstance(value, Integral) else value
+        for name, value in options.items()
+        if value is not None
+    }
+
+
+def _colours(colours: Colours) -> tuple[Colour, ...]:
+    if isinstance(colours, Path) or (isinstance(colours, str) and colours.lower().endswith(".gpl")):
+        return read_gpl(Path(colours))
+    parsed = parse_colours(colours)
+    require(parsed, "The list of colours is empty.")
+    return parsed
+
+
+def _texts(values: Value | Iterable[Value]) -> tuple[str, ...]:
+    return tuple(map(str, [values] if isinstance(values, str | int) else values))
+
+
+def _with_settings(recipe: Recipe, options: dict[str, Any]) -> Recipe:
+    changes: dict[str, Any] = {name: options[name] for name in ("k", "space", "seed", "max_iter") if name in options}
+    changes |= {name: float(options[name]) for name in ("lightness", "tol") if name in options}
+    if "lock" in options:
+        changes["locks"] = tuple(dict.fromkeys(_colours(options["lock"])))
+    if isinstance(init := options.get("init"), str) and init in get_args(Init):
+        changes |= {"init": init, "starts": ()}
+    elif init is not None:
+        changes["starts"] = _colours(init)
+    settings = recipe.settings
+    picked = len(changes.get("locks", settings.locks)) + len(changes.get("starts", ()))
+    if changes.get("k", "auto") == "auto" and changes:
+        changes["k"] = min(MAX_K, picked if changes.get("starts") else max(picked, settings.k))
+    elif isinstance(changes.get("k"), int) and changes.get("starts"):
+        require(picked <= changes["k"], f"k is {changes['k']}, but {picked} colours were given.")
+    return recipe.with_settings(**changes) if changes else recipe
+
+
+def base_recipe(options: Options) -> Recipe:
+    """All options that need no image."""
+    values = given(options)
+    start = values.get("recipe", Recipe())
+    recipe = _with_settings(start if isinstance(start, Recipe) else load_recipe(start), values)
+    rules: dict[str, Any] = {name: _texts(values[name]) for name in ("ignore", "keep") if name in values}
+    if "background" in values:
+        rules["background"] = str(values["background"])
+    if merges := values.get("merge"):
+        named = merges.items() if isinstance(merges, Mapping) else (("", group) for group in merges)
+        rules["merge"] = tuple(
+            group if isinstance(group, Merge) else Merge(_texts(group), name) for name, group in named
+        )
+        require(all(len(merge.values) > 1 for merge in rules["merge"]), "A merge needs at least two values.")
+    return replace(
+        recipe,
+        cleanup=replace(recipe.cleanup, **{name: values[name] for name in ("smooth", "min_size") if name in values}),
+        truth=replace(recipe.truth, **rules),
+        palette=str(values.get("palette", recipe.palette)).lower(),
+        levels=Levels.of_bits(values["bits"]) if "bits" in values else recipe.levels,
+        scale=Scale(*values["scale"]) if "scale" in values else recipe.scale,
+    )
+
+
+def _shape(outline: Any, include: bool) -> Shape:
+    numbers = [float(number) for item in outline for number in (item if isinstance(item, Iterable) else [item])]
+    require(
+        len(numbers) % 2 == 0 and len(numbers) >= 4,
+        "A shape is two corners, or three or more points: x,y,x,y,…",
+    )
+    points = tuple(zip(numbers[::2], numbers[1::2], strict=True))
+    return Shape(rectangle(*points) if len(points) == 2 else points, include)
+
+
+def with_region(recipe: Recipe, options: Options, width: int, height: int) -> Recipe:
+    shapes = [_shape(outline, True) for outline in options.get("include") or ()]
+    shapes += [_shape(outline, False) for outline in options.get("exclude") or ()]
+    return replace(recipe, region=Region(width, height, tuple(shapes))) if shapes else recipe
+
+
+def with_named_classes(recipe: Recipe, options: Options, clusters: Sequence[Colour]) -> Recipe:
+    """Each colour of a class claims the cluster nearest to it, as a click does."""
+    for name, colours in (options.get("classes") or {}).items():
+        if name not in (own.name for own in recipe.classes):
+            recipe = add_class(recipe, name)
+        number = [own.name for own in recipe.classes].index(name)
+        recipe = edit_clusters(recipe, clusters, nearest(_colours(colours), clusters, recipe), class_number=number)
+    names = [own.name for own in recipe.classes]
+    for name in _texts(options.get("uncounted") or ()):
+        require(name in names, f"There is no class named {name!r}.")
+        recipe = edit_class(recipe, names.index(name), counted=False)
+    return recipe

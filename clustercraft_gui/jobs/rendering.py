@@ -1,0 +1,138 @@
+"""Draws a result in a view's style, for the screen and for exports alike."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from ..core.arrays import NO_RASTER, Mask, Pixels, PixelsOut, Raster
+from ..core.colours import Colour, to_rgb
+from ..core.drawing import Layer, Viewport, compose
+from ..core.memo import Memo, lazy
+from ..core.scoring import Score
+from ..core.truth import GroundTruth, TruthClass
+from ..core.views import View
+from ..files.images import Picture
+from .result import Result
+
+# Told apart by lightness too, and never red against green.
+HIT, MISS, FALSE_ALARM = "#2f8fdd", "#ffc53d", "#d1407f"
+_DIMMED = (14, 16, 20, 215)
+_IGNORED = (128, 128, 128, 255)
+
+
+class Sampling:
+    """A picture as seen through a viewport, or at full size. Samples are kept for the next frame."""
+
+    def __init__(self, picture: Picture, viewport: Viewport | None = None) -> None:
+        self.picture, self.viewport = picture, viewport
+        self._valid: Memo[Mask | None] = Memo()
+        self._truth: Memo[Raster] = Memo()
+
+    @lazy
+    def pixels(self) -> Pixels:
+        return self.viewport.pixels(self.picture.pixels) if self.viewport else self.picture.pixels
+
+    @lazy
+    def photo(self) -> Pixels:
+        if self.viewport and self.viewport.step > 1 and self.picture.opaque is None:
+            return self.viewport.pixels(self.picture.pixels, smooth=True)
+        return self.pixels
+
+    @lazy
+    def opaque(self) -> Mask | None:
+        return self._mask(self.picture.opaque)
+
+    def _mask(self, mask: Mask | None) -> Mask | None:
+        return self.viewport.pick_mask(mask) if self.viewport else mask
+
+    def raster(self, raster: Raster) -> Raster:
+        return self.viewport.pick(raster) if self.viewport else raster
+
+    def valid(self, result: Result) -> Mask | None:
+        return self._valid.get(result.counted, lambda: self._mask(result.counted.valid))
+
+    def truth(self, truth: GroundTruth) -> Raster:
+        return self._truth.get(truth, lambda: self.raster(truth.raster))
+
+
+def _inks(colours: Sequence[Colour], alpha: float = 1.0) -> PixelsOut:
+    inks = np.zeros((256, 1, 4), np.uint8)
+    inks[: len(colours), 0] = [(*to_rgb(colour), round(255 * alpha)) for colour in colours]
+    return inks
+
+
+def _error_inks(score: Score, values: int) -> PixelsOut:
+    inks = np.zeros((256, values, 4), np.uint8)
+    claims_object = np.array([row >= 0 and score.rows[row].is_object for row in score.match])
+    for row in score.rows:
+        column = np.full((len(score.match), 4), _DIMMED if not row.truth.ignored else _IGNORED, np.uint8)
+        if row.is_object:
+            column[:] = (*to_rgb(MISS), 255)
+            column[list(row.labels)] = (*to_rgb(HIT), 255)
+        elif row.truth.background:
+            column[claims_object] = (*to_rgb(FALSE_ALARM), 255)
+        inks[: len(column), list(row.truth.members)] = column[:, None]
+    return inks
+
+
+def render(result: Result, view: View, sampling: Sampling) -> Pixels:
+    """(height, width, 4) RGBA."""
+    valid, values = sampling.valid(result), NO_RASTER
+    if view.style == "errors" and result.score and result.truth:
+        inks, values = _error_inks(result.score, len(result.truth.values)), sampling.truth(result.truth)
+    else:
+        alpha = {"overlay": view.opacity, "outlines": 0.0}.get(view.style, 1.0)
+        inks = _inks([part.colour for part in result.parts], alpha)
+    numbers, lit = (
+        np.array(result.part_numbers),
+        sorted(label for label in view.highlight if label < result.k),
+    )
+    if result.is_cleaned or (view.style == "outlines" and result.recipe.classes and not lit):
+        labels, lit = _part_labels(result, sampling, valid), numbers[lit].tolist()
+    else:
+        labels = result.table.look_up(sampling.pixels, valid)
+        inks[: result.k] = inks[numbers]
+    if lit:
+        inks[np.setdiff1d(np.arange(256), lit)] = _DIMMED
+    height, width = labels.shape
+    layer = Layer(labels, inks, values, valid)
+    if view.style == "outlines":
+        layer = replace(layer, outline=max(1, round(max(width, height) / 1500)))
+    elif view.style == "wipe":
+        edge, viewport = view.wipe * result.source.picture.width, sampling.viewport
+        layer = replace(layer, from_x=max(0, round((edge - viewport.left) / viewport.step if viewport else edge)))
+    covered = view.style == "flat" and not lit
+    return compose(
+        sampling.pixels if covered else sampling.photo,
+        valid if view.style == "flat" else sampling.opaque,
+        layer,
+    )
+
+
+def _part_labels(result: Result, sampling: Sampling, valid: Mask | None) -> Raster:
+    if result.is_cleaned:
+        return sampling.raster(result.part_labels)
+    return result.part_table.look_up(sampling.pixels, valid)
+
+
+def render_photo(sampling: Sampling, result: Result | None = None) -> Pixels:
+    """The photo, dimmed outside the result's region."""
+    layer = Layer()
+    if result and result.recipe.region and (valid := sampling.valid(result)) is not None:
+        inks = np.zeros((256, 1, 4), np.uint8)
+        inks[0] = (*_DIMMED[:3], 150)
+        layer = Layer(valid.view(np.uint8), inks)
+    return compose(sampling.photo, sampling.opaque, layer)
+
+
+def render_truth(truth: GroundTruth, classes: Sequence[TruthClass], sampling: Sampling) -> Pixels:
+    inks = _inks([value.colour for value in truth.values])
+    for truth_class in classes:
+        inks[list(truth_class.members)] = _IGNORED if truth_class.ignored else (*to_rgb(truth_class.colour), 255)
+    return compose(sampling.pixels, None, Layer(sampling.truth(truth), inks))
+
+
+def thumbnail(result: Result, longest: int) -> Pixels:
+    picture = result.source.picture
+    return render(result, View(), Sampling(picture, Viewport.fitting(picture.width, picture.height, longest)))

@@ -1,0 +1,257 @@
+"""What a recipe gives on a source: clusters, classes, shares and scores, each made when asked for."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from ..core.anchors import followed, with_classes
+from ..core.arrays import Mask, Matrix, Raster, Table
+from ..core.assign import Assignment, assign
+from ..core.cleanup import clean
+from ..core.colours import Colour, to_hex
+from ..core.counts import LabelTable
+from ..core.kmeans import own_colours, srgb_centroids
+from ..core.memo import lazy
+from ..core.palettes import palette_colours
+from ..core.rasters import cross_count
+from ..core.recipe import Anchor, Recipe
+from ..core.scoring import Score, as_classes, score
+from ..core.steps import Run, Step
+from ..core.truth import GroundTruth, TruthClass, truth_classes, unused_rules
+from ..files.recipes import identify
+from .source import Counted, Source
+
+
+@dataclass(frozen=True)
+class Part:
+    """A cluster or a class, measured."""
+
+    number: int
+    name: str
+    colour: Colour  # as it is drawn
+    pixels: int
+    share: float | None  # None for a class that is left out of the total
+    area: float | None  # in the scale's unit, squared
+
+
+@dataclass(frozen=True, eq=False)
+class Result:
+    """The finished run with its clean-up or, with `step`, one raw step of it."""
+
+    source: Source
+    counted: Counted
+    recipe: Recipe
+    run: Run
+    truth: GroundTruth | None = None
+    step: int | None = None
+    updated: bool = False  # the centroids have moved on to the next step; the pixels have not
+    chosen: tuple[str, ...] = ()  # notes on settings that were chosen for the user
+
+    def at(self, step: int, updated: bool = False) -> "Result":
+        return replace(self, step=step, updated=updated)
+
+    @property
+    def k(self) -> int:
+        return self.run.k
+
+    @property
+    def iterations(self) -> int:
+        return self.run.iterations
+
+    @property
+    def converged(self) -> bool:
+        return self.run.converged
+
+    @property
+    def inertia(self) -> float:
+        return self.assignment.inertia
+
+    @property
+    def is_cleaned(self) -> bool:
+        return self.step is None and bool(self.recipe.cleanup)
+
+    @property
+    def step_number(self) -> int:
+        return len(self.run.steps) - 1 if self.step is None else self.step
+
+    @lazy
+    def assignment(self) -> Assignment:
+        settings = self.run.settings
+        centroids = self.run.steps[self.step_number].centroids
+        return assign(self.counted.tree(settings.space), centroids, settings.lightness, labelled=True)
+
+    @lazy
+    def table(self) -> LabelTable:
+        return self.counted.colours.table(self.assignment.labels)
+
+    @lazy
+    def centroids(self) -> Matrix:
+        """(k, 3) float64 sRGB, 0 to 255."""
+        return srgb_centroids(self.run.steps[self.step_number + self.updated].centroids, self.run.settings)
+
+    @lazy
+    def cluster_colours(self) -> list[Colour]:
+        """The finished clusters' own colours, by which anchors know them."""
+        return own_colours(self.run.centroids, self.run.settings)
+
+    @lazy
+    def _anchors(self) -> list[Anchor]:
+        return followed(self.recipe, self.cluster_colours)
+
+    @lazy
+    def part_numbers(self) -> list[int]:
+        """Each cluster's class or, without classes, its own number."""
+        return [anchor.class_number for anchor in self._anchors] if self.recipe.classes else list(range(self.k))
+
+    @lazy
+    def part_table(self) -> LabelTable:
+        if not self.recipe.classes:
+            return self.table
+        return self.counted.colours.table(np.array(self.part_numbers, np.uint8)[self.assignment.labels])
+
+    @lazy
+    def _raw_labels(self) -> Raster:
+        return self.table.look_up(self.source.picture.pixels, self.counted.valid)
+
+    @lazy
+    def part_labels(self) -> Raster:
+        """(height, width) uint8 class numbers, or cluster numbers without classes, after clean-up."""
+
+        def compute() -> Raster:
+            pixels, valid = self.source.picture.pixels, self.counted.valid
+            labels = self.part_table.look_up(pixels, valid)
+            return clean(pixels, labels, valid, self.recipe.cleanup) if self.is_cleaned else labels
+
+        if not self.is_cleaned:
+            return compute()
+        return self.source.cleaned.get((self.run, self.part_numbers, self.recipe.cleanup), compute)
+
+    @property
+    def labels(self) -> Raster:
+        """(height, width) uint8 cluster numbers, 255 where left out. With classes, clean-up is theirs."""
+        return self._raw_labels if self.recipe.classes else self.part_labels
+
+    @property
+    def class_labels(self) -> Raster | None:
+        return self.part_labels if self.recipe.classes else None
+
+    @lazy
+    def valid(self) -> Mask:
+        """(height, width) bool: the pixels that count."""
+        valid = self.counted.valid
+        return np.ones(self.source.picture.pixels.shape[:2], np.bool_) if valid is None else valid.copy()
+
+    @property
+    def _part_count(self) -> int:
+        return len(self.recipe.classes) or self.k
+
+    def _by_part(self, by_cluster: Table) -> Table:
+        by_part = np.zeros((self._part_count, by_cluster.shape[1]), np.int64)
+        np.add.at(by_part, self.part_numbers, by_cluster)
+        return by_part
+
+    @lazy
+    def _cleaned_counts(self) -> Table:
+        values = self.truth.raster if self.truth else None
+        counts = cross_count(self.part_labels, values, self.counted.valid)
+        return counts[: self._part_count, : len(self.truth.values) if self.truth else 1]
+
+    @lazy
+    def _part_pixels(self) -> list[int]:
+        raw = self.assignment.pixels.astype(np.int64)[:, None]
+        return list((self._cleaned_counts if self.is_cleaned else self._by_part(raw)).sum(axis=1).tolist())
+
+    def _measured(self, number: int, name: str, colour: Colour, pixels: int, total: int) -> Part:
+        area = self.recipe.scale.area(pixels) if self.recipe.scale else None
+        return Part(number, name, colour, pixels, pixels / total if total else None, area)
+
+    @lazy
+    def clusters(self) -> list[Part]:
+        counts = self.assignment.pixels.astype(np.int64).tolist() if self.recipe.classes else self._part_pixels
+        colours = palette_colours(self.recipe.palette, [to_hex(centroid) for centroid in self.centroids.tolist()])
+        total = sum(counts)
+        return [
+            self._measured(label, f"cluster {label}", anchor.paint or colour, pixels, total)
+            for label, (anchor, colour, pixels) in enumerate(zip(self._anchors, colours, counts, strict=True))
+        ]
+
+    @lazy
+    def classes(self) -> list[Part]:
+        if not self.recipe.classes:
+            return []
+        sizes = list(zip(self.recipe.classes, self._part_pixels, strict=True))
+        total = sum(pixels for own, pixels in sizes if own.counted)
+        return [
+            self._measured(number, own.name, own.colour, pixels, total * own.counted)
+            for number, (own, pixels) in enumerate(sizes)
+        ]
+
+    @property
+    def parts(self) -> list[Part]:
+        """What the image is divided into: the classes, or the clusters where there are none."""
+        return self.classes or self.clusters
+
+    @lazy
+    def truth_classes(self) -> tuple[TruthClass, ...]:
+        return truth_classes(self.truth.bordered_values, self.recipe.truth) if self.truth else ()
+
+    @lazy
+    def _cluster_overlap(self) -> Table:
+        assert self.truth
+        return np.stack([self.table.count(colours, self.k) for colours in self.counted.colours_by_value(self.truth)], 1)
+
+    @property
+    def overlap(self) -> Table:
+        """(parts, values of the ground truth) pixel counts."""
+        return self._cleaned_counts if self.is_cleaned else self._by_part(self._cluster_overlap)
+
+    @lazy
+    def score(self) -> Score | None:
+        return score(self.overlap, self.truth_classes, self.recipe.classes) if self.truth else None
+
+    @property
+    def jaccard(self) -> float | None:
+        return self.score.jaccard if self.score else None
+
+    @property
+    def notes(self) -> list[str]:
+        notes = [*self.source.picture.notes, *self.chosen, *self.run.notes]
+        if self.truth and self.score:
+            notes += [
+                *self.truth.notes,
+                *unused_rules(self.truth.values, self.recipe.truth),
+                *self.score.notes,
+            ]
+        return notes
+
+    def prepared(self) -> "Result":
+        """Computes all that a window shows, so that reading it costs nothing."""
+        _ = self.table, self.part_table, self.clusters, self.classes, self.score
+        return self
+
+    def with_best_match(self) -> Recipe:
+        """The recipe, with the best match to the ground truth as its classes."""
+        classes, numbers = as_classes(score(self._cluster_overlap, self.truth_classes))
+        return with_classes(self.recipe, classes, self.cluster_colours, numbers)
+
+    def frozen_recipe(self) -> Recipe:
+        """The recipe with these centroids, which gives the same labels here and can be applied elsewhere."""
+        if self.recipe.frozen:
+            return self.recipe
+        picture = self.source.picture
+        learned = (identify(picture.path),) if picture.path and picture.path.is_file() else ()
+        return replace(freeze(self.recipe, self.run), levels=picture.levels, learned_from=learned)
+
+
+def freeze(recipe: Recipe, run: Run) -> Recipe:
+    return replace(recipe, settings=run.settings, centroids=tuple((x, y, z) for x, y, z in run.centroids.tolist()))
+
+
+def derive(
+    source: Source,
+    recipe: Recipe,
+    truth: GroundTruth | None = None,
+    on_step: Callable[[Step], object] | None = None,
+) -> Result:
+    return Result(source, source.counted(recipe.region), recipe, source.run(recipe, on_step), truth)

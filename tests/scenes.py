@@ -1,0 +1,48 @@
+"""Generated inputs."""
+
+import numpy as np
+from PIL import Image
+
+SOIL, LEAF, SPOT = (120, 90, 60), (60, 150, 50), (230, 200, 40)
+
+
+def photo(seed=0, height=60, width=80):
+    """Smooth colour fields with noise: many colours, and no obvious clusters."""
+    rng = np.random.default_rng(seed)
+    coarse = Image.fromarray(rng.integers(0, 256, (4, 5, 3), np.uint8))
+    smooth = np.asarray(coarse.resize((width, height), Image.Resampling.BICUBIC))
+    return (smooth + rng.normal(0, 6, smooth.shape)).clip(0, 255).astype(np.uint8)
+
+
+def disc(height=90, width=120, x=40, y=35, radius=25):
+    rows, columns = np.indices((height, width))
+    return (rows - y) ** 2 + (columns - x) ** 2 <= radius**2
+
+
+def leaf(seed=0, spot=True, noise=5):
+    """A leaf on soil, perhaps with a spot; and its classes 0, 1 and 2."""
+    classes = disc(x=40 + seed % 7 * 4).astype(np.uint8)
+    if spot:
+        classes[disc(x=40 + seed % 7 * 4, radius=9)] = 2
+    colours = np.array([SOIL, LEAF, SPOT])[classes] + np.random.default_rng(seed).normal(0, noise, (*classes.shape, 3))
+    return colours.clip(0, 255).astype(np.uint8), classes
+
+
+def save(array, path, **options):
+    path.parent.mkdir(parents=True, exist_ok=True)
+    Image.fromarray(array).save(path, **options)
+    return path
+
+
+def load(path):
+    with Image.open(path) as image:
+        return image.copy()
+
+
+def leaf_folder(folder, count=6):
+    """`images` and `masks`; the last leaf is healthy."""
+    for number in range(count):
+        pixels, classes = leaf(number, spot=number < count - 1)
+        save(pixels, folder / "images" / f"leaf{number}.png")
+        save(classes, folder / "masks" / f"leaf{number}_mask.png")
+    return folder / "images", folder / "masks"

@@ -1,0 +1,131 @@
+"""The published right results for real files. Skipped where the data is absent."""
+
+import csv
+import json
+
+import numpy as np
+import pytest
+
+from clustercraft_gui import FileError, Segmenter, apply, learn, segment
+from clustercraft_gui.files.folders import gather
+from clustercraft_gui.files.images import read_picture
+from clustercraft_gui.files.masks import looks_like_mask, read_truth
+from tests.scenes import load
+
+
+def test_the_classic_run(data, cli):
+    folder = data / "aeroplane"
+    start = "-k", 2, "--space", "rgb", "--init", "#0c1707,#828490", "--tol", 0
+    result = json.loads(
+        cli("segment", folder / "image.jpg", *start, "--truth", folder / "ground_truth.png", "--json")[1]
+    )
+    assert (result["score"]["intersection"], result["score"]["union"]) == (7813, 9898)
+    centroids = [cluster["centroid"] for cluster in result["clusters"]]
+    np.testing.assert_allclose(centroids, [(25.98, 34.36, 24.86), (118.77, 123.12, 135.04)], atol=0.005)
+
+
+def test_the_best_settings_for_the_aeroplane(data):
+    segmenter = Segmenter(data / "aeroplane/image.jpg", truth=data / "aeroplane/ground_truth.png", k=2)
+    assert segmenter.best_settings()[0].jaccard >= 0.87
+
+
+def test_every_format(data):
+    wrong = {}
+    for row in csv.DictReader((data / "formats/expected.csv").read_text().splitlines()):
+        try:
+            result = segment(data / "formats" / row["file"], k=1, space="rgb")
+        except FileError as error:
+            if row["width"]:
+                wrong[row["file"]] = str(error)
+            continue
+        if row["width"] and result.labels.shape != (int(row["height"]), int(row["width"])):
+            wrong[row["file"]] = result.labels.shape
+        if row["red"] and np.abs(result.centroids[0] - [float(row[c]) for c in ("red", "green", "blue")]).max() > 3:
+            wrong[row["file"]] = result.centroids[0]
+    assert not wrong
+
+
+@pytest.mark.parametrize(
+    ("name", "k", "shares"),
+    [
+        ("all_white.png", 5, [1]),
+        ("one_pixel.png", 5, [1]),
+        ("three_colors.png", 8, [0.2, 0.3, 0.5]),
+        ("cutout.png", 2, [0.25, 0.75]),
+        ("grey_12_in_16.png", 4, [0.25] * 4),
+        ("rgb_12_in_16.tif", 4, [0.25] * 4),
+    ],
+)
+@pytest.mark.parametrize("init", ["auto", "kmeans++", "random"])
+def test_shares(data, name, k, shares, init):
+    assert sorted(part.share for part in segment(data / "cases" / name, k=k, init=init).clusters) == shares
+
+
+def test_many_colours_and_a_locked_patch(data):
+    assert len(np.unique(segment(data / "cases/colors_257.png", k=256).labels)) == 256
+    assert segment(data / "cases/small_red_patch.png", k=4, lock="#ff0000").clusters[0].pixels == 100
+
+
+@pytest.mark.parametrize(
+    ("image", "mask", "least", "noted"),
+    [
+        ("disc.png", "0_1.png", 1, False),
+        ("disc.png", "alpha.png", 1, False),
+        ("disc.png", "void.png", 1, False),
+        ("disc.png", "lossy.jpg", 0.99, True),
+        ("disc.png", "half_size.png", 0.95, True),
+        ("disc_rotated.jpg", "0_1.png", 0.98, False),
+        ("disc_rotated.jpg", "unrotated.png", 0.98, True),
+    ],
+)
+def test_disc_masks(data, image, mask, least, noted):
+    result = segment(data / "cases" / image, k=2, truth=data / "cases" / f"disc_mask_{mask}")
+    assert result.jaccard >= least
+    assert len(result.score.objects) == 1
+    assert bool(result.truth.notes) == noted
+
+
+def test_refusals(data):
+    cases = data / "cases"
+    assert segment(cases / "disc.png", truth=cases / "disc_mask_empty.png").jaccard is None
+    for image, mask, cause in (
+        ("fully_transparent.png", None, "no visible pixels"),
+        ("cut_short.jpg", None, "the file is incomplete"),
+        ("disc.png", cases / "disc_mask_cropped.png", "×.*×"),
+    ):
+        with pytest.raises(FileError, match=cause):
+            segment(cases / image, truth=mask)
+
+
+@pytest.mark.parametrize("name", ["peanut", "wbc", "grabcut", "voc", "colorseg", "labelme", "coco"])
+def test_every_mask_set_pairs_and_scores(data, name):
+    found = gather([data / "masks" / name])
+    assert found.images
+    for image in found.images:
+        result = segment(image, truth=found.masks[image])
+        assert 0 < result.jaccard <= 1
+        assert not looks_like_mask(image)
+        if found.masks[image].suffix != ".json":
+            drawn = []
+            for count, colour in sorted(load(found.masks[image]).convert("RGB").getcolors(), reverse=True):
+                if count >= 20 and all(np.abs(np.subtract(colour, other)).max() > 10 for other in drawn):
+                    drawn.append(colour)
+            assert len(result.truth.values) == len(drawn), image
+
+
+def test_labelme_equals_its_own_raster(data):
+    folder = data / "masks/labelme"
+    picture = read_picture(folder / "apc2016_obj3.jpg")
+    ours, theirs = (read_truth(folder / name, picture) for name in ("apc2016_obj3.json", "rendered/apc2016_obj3.png"))
+    assert ((ours.raster > 0) == (theirs.raster > 0)).mean() > 0.999
+
+
+@pytest.mark.parametrize(
+    ("name", "pattern", "options", "least"),
+    [("peanut", "*", {"merge": [["green", "red"]]}, 0.84), ("wbc", "d1*", {}, 0.77), ("wbc", "d2*", {}, 0.70)],
+)
+def test_learning_from_every_fifth_image(data, tmp_path, name, pattern, options, least):
+    images, masks = sorted((data / "masks" / name / "images").glob(pattern)), data / "masks" / name / "masks"
+    batch = apply(learn(images[::5], masks, **options).recipe, images, tmp_path, masks)
+    assert len(batch.held_out) == len(images) * 4 // 5
+    assert batch.jaccard >= least
