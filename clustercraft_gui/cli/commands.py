@@ -120,7 +120,7 @@ def learn(arguments: Namespace) -> int:
             }
         )
         return 0
-    print(f"Learned from {len(learned.images)} images: k = {len(recipe.centroids or ())}, {describe_settings(recipe)}")
+    print(learned.summary)
     if validation and training:
         print(
             f"Cross-validated Jaccard {_jaccard(validation)} (on the training images, unsmoothed: {_jaccard(training)})"

@@ -1,5 +1,6 @@
 """All that the user chose. Every edit makes a new recipe."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any
 
@@ -137,3 +138,13 @@ class Recipe:
     def with_settings(self, **changes: Any) -> "Recipe":
         """The recipe with other settings, to be fitted anew."""
         return replace(self, settings=replace(self.settings, **changes), centroids=None, learned_from=())
+
+    def with_picked(self, colours: Sequence[Colour], *, locked: bool) -> "Recipe":
+        """Adds locked or starting colours, raising k if they need the room."""
+        locks, starts = self.settings.locks, self.settings.starts
+        if locked:
+            locks, starts = tuple(dict.fromkeys((*locks, *colours))), tuple(c for c in starts if c not in colours)
+        else:
+            locks, starts = tuple(c for c in locks if c not in colours), tuple(dict.fromkeys((*starts, *colours)))
+        require(len(locks) + len(starts) <= MAX_K, f"At most {MAX_K} colours can be given.")
+        return self.with_settings(locks=locks, starts=starts, k=max(self.settings.k, len(locks) + len(starts)))

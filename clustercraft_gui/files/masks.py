@@ -26,7 +26,9 @@ _PURE_COLOURS = ("black", "blue", "green", "cyan", "red", "magenta", "yellow", "
 
 def _purified(code: int) -> int:
     """Compression shifts flat areas by a few levels, yet black must stay black from mask to mask."""
-    return int.from_bytes(next((pure for pure in (0, 128, 255) if abs(level - pure) <= 3), level) for level in code.to_bytes(3))
+    return int.from_bytes(
+        next((pure for pure in (0, 128, 255) if abs(level - pure) <= 3), level) for level in code.to_bytes(3)
+    )
 
 
 def _snapped(

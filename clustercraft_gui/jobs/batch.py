@@ -72,10 +72,8 @@ class Batch:
 
     def table(self) -> list[list[Cell]]:
         recipe = self.recipe
-        count = len(recipe.centroids) if recipe.centroids else recipe.settings.k
-        names = [own.name for own in recipe.classes] or [f"cluster {label}" for label in range(count)]
         kinds = ["pixels", "share", *area_heading(recipe)]
-        by_part = [f"{name} {kind}" for name in names for kind in kinds]
+        by_part = [f"{name} {kind}" for name in part_names(recipe) for kind in kinds]
         rows: list[list[Cell]] = [
             ["file", "status", "pixels", *by_part, "jaccard", "distance", "learned", "labels", "notes"]
         ]
@@ -101,6 +99,11 @@ class Batch:
                 ]
             )
         return rows
+
+
+def part_names(recipe: Recipe) -> list[str]:
+    count = len(recipe.centroids) if recipe.centroids else recipe.settings.k
+    return [own.name for own in recipe.classes] or [f"cluster {label}" for label in range(count)]
 
 
 def _reason(error: ClusterCraftError | MemoryError) -> str:

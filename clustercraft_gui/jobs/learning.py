@@ -36,6 +36,7 @@ from ..files.images import read_picture
 from ..files.masks import read_truth
 from ..files.recipes import identify
 from .choosing import LIGHTNESS_WEIGHTS, smoothing_radii
+from .reports import describe_settings
 from .result import derive, freeze
 from .source import Source
 
@@ -54,6 +55,11 @@ class Learned:
     validation: Score | None = None  # pooled over images that were left out of the fit
     training: Score | None = None  # on the images that were fitted, without clean-up
     masks: tuple[Path, ...] = ()
+
+    @property
+    def summary(self) -> str:
+        count, k = len(self.images), len(self.recipe.centroids or ())
+        return f"Learned from {count} image{'s' * (count > 1)}: k = {k}, {describe_settings(self.recipe)}"
 
 
 @dataclass
@@ -197,10 +203,14 @@ def _choose(teacher: _Teacher, masks: dict[Path, Path], recipe: Recipe, fixed: C
     radii = [recipe.cleanup.smooth] if "smooth" in fixed else [0, *smoothing_radii(teacher.examples.pixels)]
     cleanups = [replace(recipe.cleanup, smooth=radius) for radius in radii]
     if any(cleanups):
-        candidates = _with_cleanups(teacher, masks, list(product(candidates[:_FINALISTS], cleanups)), "Choosing the smoothing")
+        candidates = _with_cleanups(
+            teacher, masks, list(product(candidates[:_FINALISTS], cleanups)), "Choosing the smoothing"
+        )
     if not ("smooth" in fixed or "min_size" in fixed or recipe.cleanup.min_size):
         sizes = [min(MAX_MIN_SIZE, round(share * teacher.examples.pixels)) for share in _SPECK_SHARES]
-        pairs = [(each, replace(each.recipe.cleanup, min_size=size)) for each in candidates[:_FINALISTS] for size in sizes]
+        pairs = [
+            (each, replace(each.recipe.cleanup, min_size=size)) for each in candidates[:_FINALISTS] for size in sizes
+        ]
         candidates = _ranked([candidates[0], *_with_cleanups(teacher, masks, pairs, "Choosing the speck size")])
     return candidates[0]
 

@@ -171,7 +171,19 @@ def test_lab_matches_scikit_image_and_returns_to_srgb():
 
 @pytest.mark.parametrize(
     "options",
-    [{"k": 0}, {"k": 257}, {"k": 2.5}, {"space": "hsv"}, {"lightness": float("nan")}, {"tol": -1}, {"init": "best"}, {"k": 1, "lock": "#000,#fff"}, {"k": 1, "init": "#000,#fff"}, {"smooth": -1}, {"palette": "neon"}],
+    [
+        {"k": 0},
+        {"k": 257},
+        {"k": 2.5},
+        {"space": "hsv"},
+        {"lightness": float("nan")},
+        {"tol": -1},
+        {"init": "best"},
+        {"k": 1, "lock": "#000,#fff"},
+        {"k": 1, "init": "#000,#fff"},
+        {"smooth": -1},
+        {"palette": "neon"},
+    ],
 )
 def test_wrong_settings_are_refused(options):
     with pytest.raises(SettingError):

@@ -46,7 +46,11 @@ def test_orientation_is_applied_once(tmp_path, suffix, orientation):
 @pytest.mark.parametrize("mode", ["CMYK", "LAB", "P", "YCbCr"])
 def test_other_colour_models(tmp_path, mode):
     Image.fromarray(RGB).convert(mode).save(tmp_path / "model.tif")
-    assert close(read_picture(tmp_path / "model.tif"), np.asarray(load(tmp_path / "model.tif").convert("RGB")) if mode == "P" else RGB, 2)
+    assert close(
+        read_picture(tmp_path / "model.tif"),
+        np.asarray(load(tmp_path / "model.tif").convert("RGB")) if mode == "P" else RGB,
+        2,
+    )
 
 
 def test_a_profile_is_converted_and_srgb_is_left_alone(tmp_path):

@@ -1,0 +1,1 @@
+"""The window. Widgets edit one document and redraw from its signals."""

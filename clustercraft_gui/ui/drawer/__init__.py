@@ -1,0 +1,1 @@
+"""The pages that open below the images when they are asked for."""

@@ -1,0 +1,87 @@
+"""Tabs below the images. A page is built when it is first asked for."""
+
+from collections.abc import Callable
+from importlib import import_module
+from typing import TYPE_CHECKING
+
+from PySide6.QtWidgets import QSplitter, QTabWidget, QWidget
+
+from ..controls import action, button
+from ..document import Document
+from ..loader import Loader
+from ..playback import Player
+from ..theme import Theme
+from ..workers import Worker
+from .measurements import MeasurementsPage
+from .tuning import TuningPage
+
+if TYPE_CHECKING:
+    from .plots import PlotsPage
+    from .sweep import SweepPage
+
+
+class Drawer(QTabWidget):
+    def __init__(self, document: Document, player: Player, loader: Loader, theme: Theme) -> None:
+        super().__init__(documentMode=True)
+        self._document, self._player, self._theme = document, player, theme
+        self.tabBar().setDrawBase(False)
+        self.tabBar().setAccessibleName("Pages")
+        self.plots: PlotsPage | None = None
+        self.sweep: SweepPage | None = None
+        self.tuning, self.measurements = TuningPage(document, self), MeasurementsPage(document, loader, self)
+        self.tuning.hide()
+        self.measurements.hide()
+        self.show_plots = action(
+            self,
+            "&Plots",
+            lambda: self._with_plotting(self._open_plots),
+            "Ctrl+P",
+            "plots",
+            "Colour space, inertia and Jaccard",
+        )
+        self.show_sweep = action(
+            self,
+            "Choose &k",
+            lambda: self._with_plotting(self._open_sweep),
+            "Ctrl+J",
+            "sweep",
+            "Compare k from 2 to 12",
+        )
+        self.close_drawer = action(self, "Close the &Lower Panel", self.hide, "Ctrl+Shift+W", "close")
+        self.tuning.started.connect(lambda: self._bring(self.tuning, "Best settings"))
+        self.measurements.started.connect(lambda: self._bring(self.measurements, "Measurements"))
+        self.setCornerWidget(button(self.close_drawer, "", ""))
+        self._importer = Worker(self)
+        self.hide()
+
+    def _with_plotting(self, then: Callable[[], None]) -> None:
+        """Importing pyqtgraph takes long enough to be kept from the start, and from this thread."""
+        self._importer.replace("Loading the plots", lambda: import_module("pyqtgraph"), lambda _: then())
+
+    def _open_plots(self) -> None:
+        from .plots import PlotsPage
+
+        self.plots = self.plots or PlotsPage(self._document, self._player, self._theme)
+        self._toggle(self.plots, "Plots")
+
+    def _open_sweep(self) -> None:
+        from .sweep import SweepPage
+
+        self.sweep = self.sweep or SweepPage(self._document, self._theme)
+        self._toggle(self.sweep, "Choose k")
+
+    def _toggle(self, page: QWidget, title: str) -> None:
+        if page.isVisible():
+            self.hide()
+        else:
+            self._bring(page, title)
+
+    def _bring(self, page: QWidget, title: str) -> None:
+        if self.indexOf(page) < 0:
+            self.addTab(page, title)
+        self.setCurrentWidget(page)
+        splitter, was_hidden = self.parentWidget(), self.isHidden()
+        self.show()
+        if was_hidden and isinstance(splitter, QSplitter):
+            height = min(380, round(splitter.height() * 0.42))
+            splitter.setSizes([splitter.height() - height, height])

@@ -1,0 +1,171 @@
+"""Runs the batch, and shows its table."""
+
+from collections import deque
+from functools import partial
+from pathlib import Path
+
+from PySide6.QtCore import Qt, QTimer, QUrl, Signal
+from PySide6.QtGui import QAction, QDesktopServices
+from PySide6.QtWidgets import QWidget
+
+from ...core.recipe import Recipe
+from ...files.access import shown
+from ...files.folders import MEASUREMENTS
+from ...jobs import batch
+from ...jobs.batch import OK, Batch, Measurement
+from .. import dialogs
+from ..controls import ElidedLabel, action, button, column, row
+from ..document import Document
+from ..loader import Loader
+from ..table import Cell, Column, Table, amount_text, score_text, share_text
+
+_Entry = tuple[Measurement, list[Cell], list[float | str]]  # with its cells and their sort keys
+
+
+def _columns(recipe: Recipe) -> list[Column]:
+    columns = [
+        Column("File", 20),
+        Column("Distance", 8, True, "How far the colours lie from the recipe's; odd photos are high"),
+        Column("Jaccard", 8, True),
+        Column("Learned", 8, tip="Used in learning, and so left out of the held-out score"),
+        Column("Pixels", 10, True),
+    ]
+    for name in batch.part_names(recipe):
+        columns += [Column(f"{name} %", 7, True), Column(f"{name} px", 10, True)]
+        columns += [Column(f"{name} {recipe.scale.unit}²", 9, True)] if recipe.scale else []
+    return [*columns, Column("Status", 50)]
+
+
+def _entry(measured: Measurement, width: int) -> _Entry:
+    pixels = sum(part.pixels for part in measured.parts)
+    distance, jaccard = measured.distance, measured.jaccard
+    pairs: list[tuple[str, float | str]] = [
+        (measured.file, measured.file.casefold()),
+        ("failed", float("inf")) if distance is None else (f"{distance:.2f}", distance),
+        (score_text(jaccard) if measured.score else "", -1 if jaccard is None else jaccard),
+        ("yes" * measured.learned, measured.learned),
+        (f"{pixels:,}" if pixels else "", pixels),
+    ]
+    for part in measured.parts:
+        pairs += [(share_text(part.share), part.share or 0), (f"{part.pixels:,}", part.pixels)]
+        pairs += [] if part.area is None else [(amount_text(part.area), part.area)]
+    pairs += [("0" if pixels else "", 0)] * (width - 1 - len(pairs))
+    pairs.append((measured.status, measured.status))
+    tip = "" if measured.status == OK else measured.status
+    return measured, [Cell(text, tip=tip) for text, _ in pairs], [key for _, key in pairs]
+
+
+class MeasurementsPage(QWidget):
+    started = Signal()
+
+    def __init__(self, document: Document, loader: Loader, parent: QWidget) -> None:
+        super().__init__(parent)
+        self._document, self._loader = document, loader
+        self._entries: list[_Entry] = []
+        self._arrived: deque[_Entry] = deque()
+        self._columns: list[Column] = []
+        self._folder, self._running = Path(), False
+        self.batch: Batch | None = None
+        self.measure = action(
+            parent, "Measure &All…", self._measure, "Ctrl+R", tip="Measure every image, and write a table and labels"
+        )
+        self.overlays = QAction("Write &Overlays Too", parent, checkable=True)
+        self.open_csv = action(self, "Open CSV", lambda: self._reveal(self._folder / MEASUREMENTS))
+        self.open_folder = action(self, "Show folder", lambda: self._reveal(self._folder))
+        self.summary, self.table = ElidedLabel(""), Table("Measurements")
+        header = self.table.horizontalHeader()
+        header.setSortIndicatorShown(True)
+        header.setSortIndicator(1, Qt.SortOrder.DescendingOrder)
+        header.sortIndicatorChanged.connect(self._sort)
+        self.table.setHorizontalScrollMode(Table.ScrollMode.ScrollPerPixel)
+        self.table.selected.connect(self._open_selected)
+        top = row(self.summary, button(self.open_folder), button(self.open_csv))
+        self.setLayout(column(top, self.table, margins=(12, 4), spacing=4))
+        self._timer = QTimer(self, interval=300)
+        self._timer.timeout.connect(self._take_arrivals)
+        for signal in (document.images_changed, document.opened):
+            signal.connect(self._enable)
+        self._enable()
+
+    def _enable(self) -> None:
+        self.measure.setEnabled(self._document.images is not None and not self._running)
+        for each in (self.open_csv, self.open_folder):
+            each.setEnabled(not self._running)
+
+    def _reveal(self, path: Path) -> None:
+        if not QDesktopServices.openUrl(QUrl.fromLocalFile(path)):
+            self._document.complain(f"No program is set up to open {path}.")
+
+    def _measure(self) -> None:
+        document, folder = self._document, dialogs.folder(self, "Choose a folder for the measurements")
+        if folder is None or document.images is None:
+            return
+        earlier = f"{shown(folder)} already holds measurements, labels and a recipe."
+        if (folder / MEASUREMENTS).exists() and not dialogs.confirm(self, "Replace the earlier results?", earlier):
+            return
+        self._columns, self._folder, self._running, self.batch = _columns(document.recipe), folder, True, None
+        self._entries = []
+        width = len(self._columns)
+        run = partial(
+            batch.apply,
+            document.recipe,
+            document.images,
+            folder,
+            overlays=self.overlays.isChecked(),
+            recipe_file=document.recipe_file,
+            on_row=lambda measured: self._arrived.append(_entry(measured, width)),
+        )
+
+        def work() -> tuple[Batch, list[_Entry]]:
+            finished = run()
+            return finished, [_entry(measured, width) for measured in finished.rows]
+
+        task = document.jobs.submit("Measuring images", work, self._finish)
+        task.writes, task.ended = True, self._end
+        self._timer.start()
+        self._take_arrivals()
+        self._enable()
+        self.started.emit()
+
+    def _take_arrivals(self) -> None:
+        while self._arrived:
+            self._entries.append(self._arrived.popleft())
+        self.summary.setText(f"Measuring… {len(self._entries)} done")
+        self._sort()
+
+    def _finish(self, outcome: tuple[Batch, list[_Entry]]) -> None:
+        finished, self._entries = outcome
+        self.batch = finished
+        self._arrived.clear()
+        self._sort()
+        good = sum(measured.status == OK for measured in finished.rows)
+        how = "with the frozen recipe" if finished.recipe.frozen else "each fitted alone"
+        words = f"Measured {good} of {len(finished.rows)} images, {how}."
+        if finished.held_out:
+            words += f" Held-out Jaccard {score_text(finished.jaccard)} on {len(finished.held_out)} images."
+        elif any(measured.score for measured in finished.rows):
+            words += " Every mask was used in learning, so there is no held-out score."
+        self.summary.setText(words)
+
+    def _end(self) -> None:
+        self._timer.stop()
+        self._running = False
+        if self.batch is None:
+            self._take_arrivals()
+            self.summary.setText(f"Stopped after {len(self._entries)} images.")
+        self._enable()
+
+    def _sort(self) -> None:
+        header = self.table.horizontalHeader()
+        place = min(header.sortIndicatorSection(), len(self._columns) - 1)
+        self._entries.sort(
+            key=lambda entry: entry[2][place], reverse=header.sortIndicatorOrder() == Qt.SortOrder.DescendingOrder
+        )
+        self.table.display(self._columns, [cells for _, cells, _ in self._entries])
+        self.table.display_selection(
+            [n for n, entry in enumerate(self._entries) if entry[0].path == self._document.path]
+        )
+
+    def _open_selected(self) -> None:
+        for number in self.table.selected_rows:
+            self._loader.flip(self._entries[number][0].path)

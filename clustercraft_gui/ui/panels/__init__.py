@@ -1,0 +1,1 @@
+"""The side bar's panels. Each owns its controls and actions."""

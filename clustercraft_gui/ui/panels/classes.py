@@ -1,0 +1,138 @@
+"""The user's classes: named, coloured sets of clusters."""
+
+from dataclasses import replace
+
+from PySide6.QtWidgets import QWidget
+
+from ...core.anchors import add_class, edit_class, edit_clusters, remove_class
+from ...core.recipe import NONE, Recipe
+from .. import dialogs
+from ..controls import Choice, action, boxed, button, column, label, row
+from ..document import Document, Tool
+from ..table import Cell, Column, Table, amount_text, share_text
+
+_NAME, _COUNTED = 0, 3
+
+
+class ClassesPanel(QWidget):
+    def __init__(self, document: Document) -> None:
+        super().__init__()
+        self._document = document
+        self._hint = label(
+            "Group clusters into named classes, such as leaf and soil, and measure those.", "muted", wrap=True
+        )
+        self.add = action(
+            self, "Add &Class", self._add, "Ctrl+K", "plus", "Add a class, with the selected clusters in it"
+        )
+        self.adopt = action(
+            self, "Adopt the Best &Match", self._adopt, tip="Make classes of the best match with the ground truth"
+        )
+        self._adopt_button = button(self.adopt, text="Adopt best match")
+        self.recolour = action(self, "Colour…", self._recolour)
+        self.remove = action(self, "Remove", self._remove)
+        self.table = Table("Classes", most_rows=6)
+        self.table.selected.connect(self._take_up)
+        self.table.edited.connect(self._edit_row)
+        self.pairing = Choice("Pairs with", {})
+        self.pairing.setSizeAdjustPolicy(Choice.SizeAdjustPolicy.AdjustToMinimumContentsLengthWithIcon)
+        self.pairing.chosen.connect(lambda value: self._edit("Pair a class", truth=value or None))
+        pairing = row(label("Pairs with", "muted"), self.pairing)
+        pairing.setStretch(1, 1)
+        self._pairing_row = boxed(pairing)
+        self._details = boxed(column(row(button(self.recolour), button(self.remove), None), self._pairing_row))
+        buttons = row(button(self.add, text="Add class"), self._adopt_button, None)
+        self.setLayout(column(self._hint, self.table, self._details, buttons))
+        for signal in (document.frame_changed, document.tool_changed):
+            signal.connect(self._refresh)
+        self._refresh()
+
+    @property
+    def _active(self) -> int | None:
+        tool = self._document.tool
+        return tool.class_number if tool.kind == "class" else None
+
+    def _refresh(self) -> None:
+        frame, active = self._document.frame, self._active
+        parts = frame.classes if frame else []
+        self._hint.setVisible(not parts)
+        self.table.setVisible(bool(parts))
+        self._details.setVisible(active is not None)
+        self.add.setEnabled(frame is not None)
+        self.adopt.setEnabled(bool(frame and frame.truth))
+        self._adopt_button.setVisible(self.adopt.isEnabled())
+        if not (frame and parts):
+            return
+        scale = frame.recipe.scale
+        columns = [
+            Column("Class"),
+            Column(f"{scale.unit}²" if scale else "Pixels", 9, right=True),
+            Column("Share", 5, right=True),
+            Column("Total", 2, tip="Whether the class is part of the total that shares are of"),
+        ]
+        rows = [
+            [
+                Cell(part.name, part.colour, editable=True, tip=f"{part.name}. Double-click to rename."),
+                Cell(
+                    f"{part.pixels:,}" if part.area is None else amount_text(part.area), tip=f"{part.pixels:,} pixels"
+                ),
+                Cell(share_text(part.share)),
+                Cell(ticked=own.counted, tip="In the total"),
+            ]
+            for part, own in zip(parts, frame.recipe.classes, strict=True)
+        ]
+        self.table.display(columns, rows)
+        self.table.display_selection([] if active is None else [active])
+        self.remove.setEnabled(bool(active))
+        self._pairing_row.setVisible(frame.truth is not None)
+        if active is not None and active < len(parts) and frame.truth:
+            options = {each.values[0]: each.name for each in frame.truth_classes if not each.ignored}
+            self.pairing.offer({"": "Automatic", **options, NONE: "Nothing"})
+            chosen = frame.recipe.classes[active].truth
+            self.pairing.display(next((c.values[0] for c in frame.truth_classes if chosen in c.values), chosen or ""))
+
+    def _take_up(self) -> None:
+        rows = [number for number in self.table.selected_rows if number < len(self._document.recipe.classes)]
+        self._document.set_tool(Tool("class", rows[0]) if rows else Tool())
+
+    def _add(self) -> None:
+        document, result = self._document, self._document.result
+        assert result
+        before = len(document.recipe.classes)
+
+        def added() -> Recipe:
+            recipe = add_class(document.recipe)
+            return edit_clusters(
+                recipe, result.cluster_colours, document.view.highlight, class_number=len(recipe.classes) - 1
+            )
+
+        document.attempt("Add a class", added)
+        if len(document.recipe.classes) > before:
+            document.set_view(highlight=frozenset())
+            document.set_tool(Tool("class", len(document.recipe.classes) - 1))
+
+    def _adopt(self) -> None:
+        document, result = self._document, self._document.result
+        if result and result.truth:
+            document.attempt("Adopt the best match", replace(result, recipe=document.recipe).with_best_match)
+
+    def _edit(self, text: str, number: int | None = None, **changes: object) -> None:
+        number, recipe = self._active if number is None else number, self._document.recipe
+        if number is not None and number < len(recipe.classes):
+            self._document.attempt(text, lambda: edit_class(recipe, number, **changes))
+
+    def _edit_row(self, number: int, place: int, value: object) -> None:
+        if place == _NAME:
+            self._edit("Rename a class", number, name=" ".join(str(value).split()))
+        elif place == _COUNTED:
+            self._edit("Change the total", number, counted=value)
+
+    def _recolour(self) -> None:
+        if self._active is not None:
+            own = self._document.recipe.classes[self._active]
+            if colour := dialogs.colour(self, f"Colour of {own.name}", own.colour):
+                self._edit("Change a class's colour", colour=colour)
+
+    def _remove(self) -> None:
+        if number := self._active:
+            self._document.set_tool(Tool())
+            self._document.edit("Remove a class", remove_class(self._document.recipe, number))

@@ -1,0 +1,50 @@
+"""The region that counts, and the scale."""
+
+from dataclasses import replace
+
+from PySide6.QtWidgets import QWidget
+
+from ..controls import ElidedLabel, action, boxed, button, column, row
+from ..document import Document, Tool
+from .tool_action import tool_action
+
+
+class RegionPanel(QWidget):
+    def __init__(self, document: Document) -> None:
+        super().__init__()
+        self._document = document
+        self.include = tool_action(
+            self, document, Tool("include"), "&Include an Area", "A", "include", "Draw an area to count"
+        )
+        self.exclude = tool_action(
+            self, document, Tool("exclude"), "E&xclude an Area", "X", "exclude", "Draw an area to leave out"
+        )
+        self.scale = tool_action(
+            self, document, Tool("scale"), "Set the Scal&e", "S", "ruler", "Draw a line of known length"
+        )
+        self.clear_region = action(
+            self, "Clear", lambda: document.edit("Clear the region", replace(document.recipe, region=None))
+        )
+        self.clear_scale = action(
+            self, "Clear", lambda: document.edit("Clear the scale", replace(document.recipe, scale=None))
+        )
+        self._shapes, self._scale = ElidedLabel(), ElidedLabel()
+        self._region_row = boxed(row(self._shapes, button(self.clear_region)))
+        self._scale_row = boxed(row(self._scale, button(self.clear_scale)))
+        tools = (
+            button(each, text=text)
+            for each, text in ((self.include, "Include"), (self.exclude, "Exclude"), (self.scale, "Scale"))
+        )
+        self.setLayout(column(row(*tools, None), self._region_row, self._scale_row))
+        document.recipe_changed.connect(self._refresh)
+        self._refresh()
+
+    def _refresh(self) -> None:
+        region, scale = self._document.recipe.region, self._document.recipe.scale
+        self._region_row.setVisible(region is not None)
+        self._scale_row.setVisible(scale is not None)
+        if region:
+            included = sum(shape.include for shape in region.shapes)
+            self._shapes.setText(f"Areas: {included} included, {len(region.shapes) - included} excluded")
+        if scale:
+            self._scale.setText(f"{scale.pixels:.1f} pixels are {scale.length:g} {scale.unit}")

@@ -1,0 +1,88 @@
+"""The side bar: what everyone needs on top, and the rest in sections that open."""
+
+from collections.abc import Callable
+
+from PySide6.QtCore import Qt, QTimer
+from PySide6.QtGui import QAction
+from PySide6.QtWidgets import QFrame, QScrollArea, QSizePolicy, QToolButton, QWidget
+
+from ...core.recipe import Recipe
+from ..controls import boxed, column
+from ..document import Document
+from ..loader import Loader
+from ..theme import set_icon
+from .classes import ClassesPanel
+from .cleanup import CleanupPanel
+from .clusters import ClustersPanel
+from .picks import PicksPanel
+from .region import RegionPanel
+from .settings import SettingsPanel
+from .truth import TruthPanel
+
+
+class Section(QFrame):
+    """It opens by itself when its panel comes into use, so that nothing at work is hidden."""
+
+    def __init__(self, title: str, panel: QWidget, in_use: Callable[[Recipe], object], document: Document) -> None:
+        super().__init__()
+        self.setObjectName("section")
+        self._in_use, self._document, self._used = in_use, document, False
+        self.header = QToolButton(toolButtonStyle=Qt.ToolButtonStyle.ToolButtonTextBesideIcon)
+        self.header.setText(title)
+        self.header.setCheckable(True)
+        self.header.setAccessibleName(title)
+        self.header.setProperty("role", "section")
+        self.header.setFocusPolicy(Qt.FocusPolicy.TabFocus)
+        self.header.setSizePolicy(QSizePolicy.Policy.Expanding, QSizePolicy.Policy.Fixed)
+        inner = column(panel)
+        inner.setContentsMargins(4, 0, 4, 10)
+        self._body = boxed(inner)
+        self.setLayout(column(self.header, self._body, margins=(10, 2), spacing=2))
+        self.header.toggled.connect(self._show)
+        document.recipe_changed.connect(self._follow)
+        self._show(False)
+
+    def _show(self, shown: bool) -> None:
+        set_icon(self.header, "down" if shown else "right")
+        self._body.setVisible(shown)
+
+    def _follow(self) -> None:
+        used, self._used = self._used, bool(self._in_use(self._document.recipe))
+        if self._used and not used:
+            self.header.setChecked(True)
+
+
+class Sidebar(QScrollArea):
+    def __init__(self, document: Document, loader: Loader, tune: QAction) -> None:
+        super().__init__(widgetResizable=True)
+        self.setFrameShape(QFrame.Shape.NoFrame)
+        self.setObjectName("sidebar")
+        self.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
+        self.setFocusPolicy(Qt.FocusPolicy.NoFocus)
+        self.clusters, self.truth = ClustersPanel(document), TruthPanel(document, loader, tune)
+        self.classes, self.picks = ClassesPanel(document), PicksPanel(document)
+        self.region, self.cleanup, self.settings = (
+            RegionPanel(document),
+            CleanupPanel(document),
+            SettingsPanel(document),
+        )
+        self.sections = {
+            title: Section(title, panel, in_use, document)
+            for title, panel, in_use in (
+                ("Classes", self.classes, lambda recipe: recipe.classes),
+                ("Pick and lock", self.picks, lambda recipe: recipe.settings.locks),
+                ("Region and scale", self.region, lambda recipe: recipe.region or recipe.scale),
+                ("Clean-up", self.cleanup, lambda recipe: recipe.cleanup),
+                ("Settings", self.settings, lambda recipe: recipe.settings.starts),
+            )
+        }
+        for section in self.sections.values():
+            section.header.clicked.connect(lambda _, section=section: self._reveal(section))
+        self.classes.add.triggered.connect(lambda: self._reveal(self.sections["Classes"]))
+        self.setWidget(boxed(column(self.clusters, self.truth, *self.sections.values(), None, spacing=0)))
+        self.setMinimumWidth(max(330, self.fontMetrics().horizontalAdvance("0") * 40))
+        self.setMaximumWidth(560)
+
+    def _reveal(self, section: Section) -> None:
+        """Once the layout has made room for it."""
+        QTimer.singleShot(60, self, lambda: self.ensureWidgetVisible(section, 0, 0))

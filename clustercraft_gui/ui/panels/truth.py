@@ -1,0 +1,154 @@
+"""The ground truth, its classes and the score."""
+
+from dataclasses import replace
+from typing import Any
+
+from PySide6.QtCore import Qt
+from PySide6.QtGui import QAction
+from PySide6.QtWidgets import QGridLayout, QWidget
+
+from ...core.recipe import NONE, Merge, TruthRules
+from ...core.scoring import ClassScore
+from ...files.formats import READABLE
+from ...jobs.reports import MEASURES
+from ...jobs.result import Result
+from .. import dialogs
+from ..controls import action, boxed, button, column, label, row
+from ..document import Document
+from ..drops import DropArea
+from ..loader import Loader
+from ..table import Cell, Column, Table, score_text
+
+_COLUMNS = (
+    Column("Class"),
+    Column("Match", 5, tip="The clusters, or your classes, that stand for it"),
+    Column("Jaccard", 5, right=True),
+    Column("Bg", 2, tip="The background, which is not part of the headline"),
+    Column("Skip", 2, tip="Ignore these pixels in the score"),
+)
+_BACKGROUND, _IGNORED = 3, 4
+
+
+def _cells(frame: Result, scored: ClassScore) -> list[Cell]:
+    truth = scored.truth
+    names = ", ".join(frame.parts[number].name if frame.classes else str(number) for number in scored.labels)
+    figures = ", ".join(f"{measure} {score_text(getattr(scored, measure))}" for measure in MEASURES[1:])
+    return [
+        Cell(truth.name, truth.colour, editable=len(truth.values) > 1),
+        Cell("" if truth.ignored else names or "none"),
+        Cell(
+            "" if truth.ignored else score_text(scored.jaccard),
+            tip=f"{scored.intersection:,} of {scored.union:,} pixels; {figures}",
+        ),
+        Cell(ticked=truth.background, tip="Background"),
+        Cell(ticked=truth.ignored, tip="Ignored"),
+    ]
+
+
+class TruthPanel(DropArea):
+    def __init__(self, document: Document, loader: Loader, tune: QAction) -> None:
+        super().__init__("section")
+        self._document, self._loader = document, loader
+        self.load = action(
+            self, "Load &Ground Truth…", self._load, "Ctrl+G", tip="A mask image, or LabelMe or COCO JSON"
+        )
+        self.remove = action(self, "&Remove Ground Truth", lambda: document.set_truth(None), icon="close")
+        self.merge = action(self, "Merge", self._merge)
+        self.merge.setToolTip("Merge the selected classes or, with none selected, all object classes")
+        self.split = action(self, "Split", lambda: self._edit("Split classes", merge=()), tip="Undo all merges")
+        self._split_button = button(self.split)
+        self._target = DropArea("drop")
+        invitation = label("Drop a ground truth here to read the Jaccard.", "muted", wrap=True)
+        self._target.setLayout(row(invitation, button(self.load, text="Load…"), margins=(12, 10)))
+        for area in (self, self._target):
+            area.dropped.connect(loader.open_truth_mime)
+
+        self.jaccard, self.basis, self.notes = label(role="figure"), label(role="muted"), label(role="muted", wrap=True)
+        self.jaccard.setAccessibleName("Jaccard coefficient")
+        self.figures = {name: label() for name in ("Dice", "Precision", "Recall", "Intersection", "Union")}
+        grid = QGridLayout()
+        grid.setVerticalSpacing(1)
+        for number, (name, value) in enumerate(self.figures.items()):
+            grid.addWidget(label(name, "muted"), number // 3 * 2, number % 3)
+            grid.addWidget(value, number // 3 * 2 + 1, number % 3)
+            grid.setColumnStretch(number % 3, 1)
+        self.table = Table("Classes of the ground truth", most_rows=6, several=True)
+        self.table.edited.connect(self._edit_row)
+        self._title = label(role="strong")
+        names = column(None, self._title, self.basis, None, spacing=0)
+        headline = row(self.jaccard, names, None, spacing=10)
+        headline.addWidget(button(self.remove, "", ""), 0, Qt.AlignmentFlag.AlignTop)
+        actions = row(button(self.merge), self._split_button, None, button(tune, text="Find best settings"))
+        self._score: QWidget = boxed(column(headline, grid, self.table, self.notes, actions))
+        self.setLayout(column(self._target, self._score, margins=(14, 12)))
+        document.frame_changed.connect(self._refresh)
+        self._refresh()
+
+    def _load(self) -> None:
+        for path in dialogs.files_to_open(self, "Load a ground truth", (*READABLE, ".json")):
+            self._loader.open_truth(path)
+
+    def _refresh(self) -> None:
+        frame = self._document.frame
+        score = frame.score if frame else None
+        self._target.setVisible(score is None)
+        self._score.setVisible(score is not None)
+        self.load.setEnabled(frame is not None)
+        self.remove.setEnabled(score is not None)
+        if not (frame and score and frame.truth):
+            return
+        self.jaccard.setText(score_text(score.jaccard, 5))
+        self.basis.setText(score.basis + "\ntuned on this mask" * self._document.is_tuned(frame))
+        self._title.setText("Mean Jaccard" if len(score.objects) > 1 else "Jaccard")
+        self.basis.setToolTip("The clusters were matched to the classes with this mask" if score.best_match else "")
+        texts = [
+            *(score_text(score.mean(measure)) for measure in MEASURES[1:]),
+            f"{score.intersection:,}",
+            f"{score.union:,}",
+        ]
+        for value, text in zip(self.figures.values(), texts, strict=True):
+            value.setText(text)
+        self.table.display(_COLUMNS, [_cells(frame, scored) for scored in score.rows])
+        notes = " ".join(
+            f"{note[0].upper()}{note[1:]}." if note[:2] != "k " else f"{note}."
+            for note in (*frame.truth.notes, *score.notes)
+        )
+        self.notes.setText(notes)
+        self.notes.setVisible(bool(notes))
+        self.merge.setEnabled(len(score.rows) > 2)
+        self._split_button.setVisible(bool(frame.recipe.truth.merge))
+
+    def _edit(self, text: str, **changes: Any) -> None:
+        recipe = self._document.recipe
+        self._document.edit(text, replace(recipe, truth=replace(recipe.truth, **changes)))
+
+    def _edit_row(self, number: int, place: int, value: object) -> None:
+        frame, rules = self._document.frame, self._document.recipe.truth
+        assert frame
+        values = frame.truth_classes[number].values
+        ignore, keep = (tuple(text for text in texts if text not in values) for texts in (rules.ignore, rules.keep))
+        if place == _BACKGROUND:
+            self._edit("Choose the background", background=values[0] if value else NONE, ignore=ignore)
+        elif place == _IGNORED:
+            self._edit(
+                "Ignore a class", ignore=ignore + values if value else ignore, keep=keep if value else keep + values
+            )
+        else:
+            self._edit("Name a class", merge=(*_apart_from(rules, values), Merge(values, " ".join(str(value).split()))))
+
+    def _merge(self) -> None:
+        frame = self._document.frame
+        assert frame
+        classes, rows = frame.truth_classes, self.table.selected_rows
+        chosen = (
+            [classes[number] for number in rows]
+            if len(rows) > 1
+            else [c for c in classes if not (c.background or c.ignored)]
+        )
+        if len(chosen) > 1:
+            values = tuple(value for truth_class in chosen for value in truth_class.values)
+            self._edit("Merge classes", merge=(*_apart_from(self._document.recipe.truth, values), Merge(values)))
+
+
+def _apart_from(rules: TruthRules, values: tuple[str, ...]) -> list[Merge]:
+    return [merge for merge in rules.merge if not set(merge.values) <= set(values)]
