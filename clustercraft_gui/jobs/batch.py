@@ -16,7 +16,7 @@ from ..core.scoring import Score, pooled, score, widened
 from ..core.truth import TruthValue, truth_classes, union
 from ..core.views import View
 from ..files import folders
-from ..files.access import UnusableFileError, make_folder
+from ..files.access import UnusableFileError, make_folder, refuse_inputs
 from ..files.folders import ImageSet
 from ..files.images import read_picture
 from ..files.masks import read_truth
@@ -151,10 +151,12 @@ def _scored(rows: Sequence[Measurement], recipe: Recipe) -> list[Measurement]:
 
 def _keep_recipe(recipe: Recipe, path: Path, source: Path | None) -> None:
     """The recipe being applied may lie in the output folder, with links that a copy would lose."""
-    if not (source and path.exists() and path.samefile(source)):
-        save_recipe(recipe, path)
-    elif load_recipe(source) != recipe:
-        raise UnusableFileError("write", path, "it is an input, and inputs are never overwritten")
+    if source and path.exists() and path.samefile(source) and load_recipe(source) == recipe:
+        return
+    if path.exists() and not path.with_name(folders.LABELS).is_dir():
+        raise UnusableFileError("write", path, "another file has that name; choose an empty folder")
+    refuse_inputs(path, [source])
+    save_recipe(recipe, path)
 
 
 def apply(
@@ -175,8 +177,12 @@ def apply(
     for name, _ in places:
         if (folder / name).resolve() in inputs:
             raise UnusableFileError("write to", folder / name, "it holds inputs, and inputs are never overwritten")
-        make_folder(folder / name)
+        if any((folder / name).glob("*")) and not (folder / folders.RECIPE_COPY).exists():
+            raise UnusableFileError("write to", folder / name, "it holds files that are not from an earlier batch")
+    make_folder(folder)
     _keep_recipe(recipe, folder / folders.RECIPE_COPY, recipe_file)
+    for name, _ in places:
+        make_folder(folder / name)
     rows = [Measurement(*entry) for entry in zip(images, folders.display_names(images), strict=True)]
     stems = folders.output_stems(images)
 

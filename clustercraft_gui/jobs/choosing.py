@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from ..core.arrays import Vector
 from ..core.errors import require
 from ..core.progress import each
 from ..core.recipe import MAX_SMOOTH, Cleanup, Recipe
@@ -17,6 +18,7 @@ SWEEP = range(2, 13)
 LIGHTNESS_WEIGHTS = (1.0, 0.5, 0.25, 0.1, 0.0)
 _CLOSE_ENOUGH = 0.01
 _FINALISTS = 3
+_DISTINCT_BEND = 0.7  # half the inertia that an even blend would have
 
 
 @dataclass(frozen=True)
@@ -35,13 +37,15 @@ def _suggest(results: Sequence[Result]) -> tuple[int, str]:
     last = results[-1]
     if len(last.counted.colours) <= last.k:
         return last.k, "the image has no more colours than that"
-    # On a log scale, the bend is where another cluster stops paying in proportion.
-    ks, logs = (
-        np.array([result.k for result in results]),
-        np.log([result.inertia + 1e-9 for result in results]),
-    )
-    below_chord = np.interp(ks, ks[[0, -1]], logs[[0, -1]]) - logs
-    return int(ks[below_chord.argmax()]), "the elbow: beyond it, more clusters lower the inertia only slowly"
+    ks, logs = np.array([result.k for result in results]), np.log([result.inertia + 1e-9 for result in results])
+
+    def below_chord(positions: Vector) -> Vector:
+        return np.interp(positions, positions[[0, -1]], logs[[0, -1]]) - logs
+
+    # Where colours blend evenly, inertia falls as a power of k; distinct groups bend that line.
+    if (bend := below_chord(np.log(ks))).max() > _DISTINCT_BEND:
+        return int(ks[bend.argmax()]), "the colours fall into that many distinct groups"
+    return int(ks[below_chord(ks.astype(float)).argmax()]), "the elbow: beyond it, the inertia falls only slowly"
 
 
 def sweep(source: Source, recipe: Recipe, truth: GroundTruth | None) -> Sweep:

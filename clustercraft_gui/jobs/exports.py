@@ -1,7 +1,7 @@
 """Everything that can be saved from a finished result."""
 
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from pathlib import Path
 
 from ..core.arrays import Mask
@@ -118,4 +118,4 @@ def export(result: Result, kind: str, path: Path, view: View) -> None:
     check_export(kind, path, view, result.truth is not None)
     refuse_inputs(path, inputs_of(result))
     report(f"Writing the {kind}")
-    EXPORTS[kind].save(result, path, replace(view, highlight=frozenset()))
+    EXPORTS[kind].save(result, path, view.for_export())

@@ -18,6 +18,7 @@ from .result import Result
 # Told apart by lightness too, and never red against green.
 HIT, MISS, FALSE_ALARM = "#2f8fdd", "#ffc53d", "#d1407f"
 _DIMMED = (14, 16, 20, 215)
+_SHADED = (14, 16, 20, 140)
 _IGNORED = (128, 128, 128, 255)
 
 
@@ -84,6 +85,8 @@ def render(result: Result, view: View, sampling: Sampling) -> Pixels:
     else:
         alpha = {"overlay": view.opacity, "outlines": 0.0}.get(view.style, 1.0)
         inks = _inks([part.colour for part in result.parts], alpha)
+        if view.assigning and result.classes and alpha:
+            inks[0] = _SHADED
     numbers, lit = (
         np.array(result.part_numbers),
         sorted(label for label in view.highlight if label < result.k),
@@ -102,7 +105,7 @@ def render(result: Result, view: View, sampling: Sampling) -> Pixels:
     elif view.style == "wipe":
         edge, viewport = view.wipe * result.source.picture.width, sampling.viewport
         layer = replace(layer, from_x=max(0, round((edge - viewport.left) / viewport.step if viewport else edge)))
-    covered = view.style == "flat" and not lit
+    covered = view.style == "flat" and not lit and not view.assigning
     return compose(
         sampling.pixels if covered else sampling.photo,
         valid if view.style == "flat" else sampling.opaque,
@@ -121,7 +124,7 @@ def render_photo(sampling: Sampling, result: Result | None = None) -> Pixels:
     layer = Layer()
     if result and result.recipe.region and (valid := sampling.valid(result)) is not None:
         inks = np.zeros((256, 1, 4), np.uint8)
-        inks[0] = (*_DIMMED[:3], 150)
+        inks[0] = _SHADED
         layer = Layer(valid.view(np.uint8), inks)
     return compose(sampling.photo, sampling.opaque, layer)
 

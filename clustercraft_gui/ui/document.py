@@ -181,6 +181,8 @@ class Document(QObject):
         if worker is self.live and self.result:
             if self.truth is not self.result.truth:
                 self.set_truth(self.result.truth)
+            while self.recipe != self.result.recipe and self.history.canUndo():
+                self.history.undo()
             self.edit("Take back an edit", self.result.recipe)
 
     def show(self, frame: Result) -> None:
@@ -194,6 +196,7 @@ class Document(QObject):
 
     def set_tool(self, tool: Tool) -> None:
         self.tool = tool
+        self.set_view(assigning=tool.kind == "class")
         self.tool_changed.emit()
 
     def choose_cluster(self, label: int, extend: bool = False) -> None:

@@ -1,6 +1,5 @@
 """The actions that save: exports, the clipboard and the recipe."""
 
-from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
@@ -75,7 +74,7 @@ class Exporter(QObject):
 
     def _copy(self) -> None:
         document = self._document
-        finished, view = document.snapshot(), replace(document.view, highlight=frozenset())
+        finished, view = document.snapshot(), document.view.for_export()
 
         def work() -> QImage:
             result = finished()

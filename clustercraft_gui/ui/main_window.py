@@ -1,6 +1,6 @@
 """Assembles the window from its parts."""
 
-from PySide6.QtCore import QByteArray, Qt, Signal
+from PySide6.QtCore import QByteArray, QSize, Qt, Signal
 from PySide6.QtGui import QAction, QCloseEvent, QKeySequence
 from PySide6.QtWidgets import QMainWindow, QMenu, QSizePolicy, QSplitter, QStackedWidget, QToolBar, QToolButton, QWidget
 
@@ -149,6 +149,7 @@ class MainWindow(QMainWindow):
 
     def _add_toolbar(self) -> None:
         toolbar = self._toolbar = QToolBar("Main", self, movable=False)
+        toolbar.setIconSize(QSize(18, 18))
         toolbar.toggleViewAction().setVisible(False)
         export = button(action(self, "Export", lambda: None, icon="export"), "")
         export.setMenu(self._exports)

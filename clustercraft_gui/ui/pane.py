@@ -65,7 +65,7 @@ class Pane(QWidget):
     def _update_if_needed(self) -> None:
         frame = self._document.frame
         if frame and (key := self._depends_on(frame)) != self._painted:
-            self._painted = key
+            self._painted, self._drawn = key, Memo()  # a hidden pane must not keep an old image alive
             self.update()
 
     @property

@@ -5,6 +5,8 @@ from typing import TypeVar
 
 from PySide6.QtCore import QSettings
 
+from ..files.resources import RESOURCES
+
 T = TypeVar("T")
 _RECENT = 10
 
@@ -27,4 +29,6 @@ def recent_files() -> list[Path]:
 
 
 def add_recent(path: Path) -> None:
+    if not path.is_relative_to(RESOURCES):
+        remember("folder", str(path.parent))
     remember("recent", "\n".join(map(str, list(dict.fromkeys([path, *recent_files()]))[:_RECENT])))

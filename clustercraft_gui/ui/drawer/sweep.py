@@ -80,6 +80,7 @@ class SweepPage(QWidget):
     def _refresh(self) -> None:
         document = self._document
         if not (document.source and self.isVisible()):
+            self._swept = None
             return
         settings = document.recipe.settings
         recipe = replace(document.recipe, cleanup=Cleanup()).with_settings(k=max(1, len(settings.locks)))

@@ -66,7 +66,7 @@ class ClassesPanel(QWidget):
         columns = [
             Column("Class"),
             Column(f"{scale.unit}²" if scale else "Pixels", 9, right=True),
-            Column("Share", 5, right=True),
+            Column("Share", 6, right=True),
             Column("Total", 2, tip="Whether the class is part of the total that shares are of"),
         ]
         rows = [

@@ -76,7 +76,7 @@ class ClustersPanel(QWidget):
         assert frame
         scale, locks = frame.recipe.scale, len(frame.recipe.settings.locks)
         size = Column(f"{scale.unit}²" if scale else "Pixels", 8 if frame.classes else 10, right=True)
-        columns = [Column("#", 3), Column("Colour"), size, Column("Share", 5, right=True)]
+        columns = [Column("#", 3), Column("Colour"), size, Column("Share", 6, right=True)]
         if frame.classes:
             columns[2] = Column("Class", 10)
         rows = []

@@ -72,6 +72,7 @@ class TruthPanel(DropArea):
             grid.addWidget(label(name, "muted"), number // 3 * 2, number % 3)
             grid.addWidget(value, number // 3 * 2 + 1, number % 3)
             grid.setColumnStretch(number % 3, 1)
+            value.setContentsMargins(0, 0, 0, 4)
         self.table = Table("Classes of the ground truth", most_rows=6, several=True)
         self.table.edited.connect(self._edit_row)
         self._title = label(role="strong")

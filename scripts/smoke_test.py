@@ -1,0 +1,99 @@
+"""Segments a sample with the bundle, through its command line and its window.
+
+It runs from another folder with a bare environment. On Linux it needs a display and xdotool,
+and exports from the window with real key presses.
+"""
+
+import json
+import os
+import shutil
+import subprocess
+import sys
+import tempfile
+import time
+from pathlib import Path
+
+import numpy as np
+import tifffile
+from PIL import Image
+
+ROOT = Path(__file__).resolve().parent.parent
+WINDOW, COMMAND = {
+    "win32": ("ClusterCraft/ClusterCraft.exe", "ClusterCraft/clustercraft-cli.exe"),
+    "darwin": ("ClusterCraft.app/Contents/MacOS/ClusterCraft",) * 2,
+    "linux": ("ClusterCraft/ClusterCraft",) * 2,
+}[sys.platform]
+
+
+def wait_for(condition, what):
+    deadline = time.monotonic() + 120
+    while not (answer := condition()):
+        assert time.monotonic() < deadline, f"timed out waiting for {what}"
+        time.sleep(0.2)
+    return answer
+
+
+def xdotool(*arguments):
+    return subprocess.run(["xdotool", *arguments], capture_output=True, text=True).stdout.split()
+
+
+def focus(title):
+    window = wait_for(lambda: xdotool("search", "--onlyvisible", "--name", title), f"the window {title!r}")[0]
+    xdotool("windowfocus", "--sync", window)
+    time.sleep(0.5)
+
+
+def check_command_line(folder, environment):
+    def segment(*arguments):
+        command = [ROOT / "dist" / COMMAND, "segment", *arguments, "--json"]
+        return json.loads(subprocess.check_output(command, cwd=folder, env=environment))
+
+    assert segment("leaves.jpg", "--truth", "leaves_mask.png", "--labels", "expected.png")["jaccard"] > 0.8
+    segment("leaves.jpg", "--smooth=2", "--min-size=9", "-o", "a.tif", "--animation", "a.webp", "--plates", "plates")
+    # Codecs are imported by name, so only reading each format shows that they were bundled.
+    photo = Image.open(folder / "leaves.jpg")
+    names = ["a.tif", "b.webp", "b.avif", "b.gif", "b.bmp", "fax.tif", "deep.png"]
+    for name in names[1:5]:
+        photo.save(folder / name)
+    photo.convert("1").save(folder / "fax.tif", compression="group4")
+    Image.fromarray(np.asarray(photo)[..., 1] * np.uint16(16)).save(folder / "deep.png")
+    for compression in ("lzw", "jpeg", "packbits", "zstd", "webp", "lzma"):
+        names.append(f"{compression}.tif")
+        tifffile.imwrite(folder / names[-1], np.asarray(photo), compression=compression)
+    for name in names:
+        assert segment(name)["width"] == photo.width, name
+
+
+def check_window(folder, environment):
+    preferences = Path(
+        os.environ["APPDATA"] if sys.platform == "win32" else folder / ".config", "ClusterCraft/ClusterCraft.ini"
+    )
+    with subprocess.Popen(
+        [ROOT / "dist" / WINDOW, "leaves.jpg", "leaves_mask.png"], cwd=folder, env=environment
+    ) as app:
+        try:
+            # A file joins the recent ones only once it has been segmented.
+            wait_for(lambda: preferences.exists() and "leaves.jpg" in preferences.read_text(), "the first result")
+            if sys.platform == "linux":
+                focus("leaves.jpg")
+                xdotool("key", "ctrl+p", "sleep", "3", "key", "ctrl+shift+e")
+                focus("Export the labels")
+                xdotool("key", "ctrl+a", "type", f"{folder}/exported.png")
+                xdotool("key", "Return")
+                wait_for((folder / "exported.png").exists, "the export")
+                assert (folder / "exported.png").read_bytes() == (folder / "expected.png").read_bytes()
+                focus("leaves.jpg")
+                xdotool("key", "ctrl+q")
+                assert app.wait(30) == 0
+        finally:
+            app.kill()
+    assert not "".join(log.read_text() for log in folder.rglob("errors.log"))
+
+
+with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as name:
+    shutil.copytree(ROOT / "resources" / "samples", name, dirs_exist_ok=True)
+    kept = ("DISPLAY", "XAUTHORITY", "SYSTEMROOT", "TEMP", "USERPROFILE")
+    bare = {"HOME": name} | {key: os.environ[key] for key in kept if key in os.environ}
+    check_command_line(Path(name), bare)
+    check_window(Path(name), bare)
+print("The bundle segments through its command line and its window.")

@@ -1,0 +1,146 @@
+"""Feeds our parsers mutated files under a cap on memory and time: python -m tests.files.fuzz CASES"""
+
+import copy
+import json
+import resource
+import signal
+import sys
+import tempfile
+import warnings
+from collections import Counter
+from pathlib import Path
+from random import Random
+
+from clustercraft_gui import ClusterCraftError, export, segment
+from clustercraft_gui.core.colours import parse_colours
+from clustercraft_gui.files.palette_files import read_gpl
+
+FIXTURES = Path(__file__).parents[1] / "fixtures"
+LEAF = FIXTURES / "leaf.png"
+ODD = [
+    None,
+    True,
+    0,
+    -1,
+    1,
+    3,
+    255,
+    257,
+    10**4,
+    10**9,
+    10**30,
+    -(10**30),
+    0.5,
+    1e-320,
+    1e308,
+    float("nan"),
+    float("inf"),
+]
+ODD += [
+    "",
+    " ",
+    "x",
+    "#fff",
+    "²",
+    "9" * 5000,
+    "\ud800",
+    "\0",
+    "none",
+    "circle",
+    "mask",
+    [],
+    {},
+    [[]],
+    [1, 2],
+    [[1e8, -1e8]] * 3,
+]
+SHAPES = [("polygon", 3), ("rectangle", 2), ("circle", 2), ("linestrip", 3), ("point", 1)]
+LABELME = {
+    "imageWidth": 120,
+    "imageHeight": 90,
+    "shapes": [
+        {"label": kind, "shape_type": kind, "mask": None, "points": [[5, 5], [60, 30], [20, 80]][:count]}
+        for kind, count in SHAPES
+    ],
+}
+COCO = {
+    "images": [{"id": 1, "file_name": "leaf.png", "width": 120, "height": 90}],
+    "categories": [{"id": 1, "name": "a"}],
+    "annotations": [
+        {"image_id": 1, "category_id": 1, "segmentation": segmentation}
+        for segmentation in (
+            [[1, 1, 50, 1, 50, 60]],
+            {"size": [90, 120], "counts": [800, 10000]},
+            {"size": [90, 120], "counts": "Pi0`h9"},
+        )
+    ],
+}
+
+
+def mutate_bytes(content, random):
+    start = random.randrange(len(content))
+    return (
+        content[:start]
+        + random.choice([b"", b"[" * 5000, random.randbytes(3)])
+        + content[start + random.choice([0, 1, 9999]) :]
+    )
+
+
+def mutate(document, random):
+    document = copy.deepcopy(document)
+    for _ in range(random.randint(0, 3)):
+        node = document
+        while node:
+            key = random.choice(list(node) if isinstance(node, dict) else range(len(node)))
+            if isinstance(node[key], dict | list) and random.random() < 0.85:
+                node = node[key]
+            elif random.random() < 0.2:
+                del node[key]
+                break
+            else:
+                node[key] = copy.deepcopy(random.choice(ODD))
+                break
+    content = json.dumps(document).encode()
+    return mutate_bytes(content, random) if random.random() < 0.15 else content
+
+
+def use_recipe(path):
+    result = segment(LEAF, recipe=path)
+    for kind, name in (("table", "t.csv"), ("palette", "p.ase"), ("recipe", "again.json")):
+        export(result, kind, path.with_name(name))
+
+
+def main(cases):
+    warnings.simplefilter("error")
+    recipe = json.loads((FIXTURES / "recipe-v1.json").read_text())
+    targets = {
+        "recipe": (lambda random: mutate(recipe, random), use_recipe),
+        "labelme": (lambda random: mutate(LABELME, random), lambda path: segment(LEAF, truth=path).notes),
+        "coco": (lambda random: mutate(COCO, random), lambda path: segment(LEAF, truth=path).notes),
+        "gpl": (lambda random: mutate_bytes(b"GIMP Palette\nName: a\n#\n1 2 3 b\n255 0 9\n", random), read_gpl),
+        "colours": (
+            lambda random: mutate_bytes(b"#0c1707, 828490;#fa0", random),
+            lambda path: parse_colours(path.read_text("latin-1")),
+        ),
+    }
+    outcomes = Counter()
+    with tempfile.TemporaryDirectory() as folder:
+        path = Path(folder, "input.json")
+        for case in range(cases):
+            for name, (make, use) in targets.items():
+                path.write_bytes(make(Random(case)))
+                signal.alarm(30)
+                try:
+                    use(path)
+                    outcomes[f"{name} read"] += 1
+                except ClusterCraftError:
+                    outcomes[f"{name} refused"] += 1
+                except BaseException as error:
+                    error.add_note(f"{name} case {case}: {path.read_bytes()[:3000]}")
+                    raise
+    print(json.dumps(outcomes))
+
+
+if __name__ == "__main__":
+    resource.setrlimit(resource.RLIMIT_DATA, (3 << 30, 3 << 30))
+    main(int(sys.argv[1]))

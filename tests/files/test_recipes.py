@@ -1,0 +1,49 @@
+import json
+import shutil
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+from clustercraft_gui import FileError, export, load_recipe, save_recipe, segment
+from clustercraft_gui.files.recipes import load_work
+from tests.scenes import photo, save
+
+FIXTURES = Path(__file__).parents[1] / "fixtures"
+
+
+def test_a_version_1_file_opens_whole(tmp_path):
+    work = load_work(FIXTURES / "recipe-v1.json")
+    result = segment(work.image, recipe=work.recipe)
+    assert [(part.name, part.pixels) for part in result.classes] == [("other", 7039), ("leaf", 1708), ("spot", 253)]
+    assert (result.classes[2].area, result.classes[2].share) == pytest.approx((2.53, 253 / 1961))
+    save_recipe(work.recipe, tmp_path / "again.json")
+    assert load_recipe(tmp_path / "again.json") == work.recipe
+
+
+@pytest.mark.parametrize("options", [{}, {"space": "rgb", "lightness": 0.5}, {"lightness": 0, "smooth": 3}, {"k": 256}])
+@pytest.mark.parametrize("grey", [False, True])
+def test_a_recipe_gives_identical_labels_on_its_own_image(tmp_path, options, grey):
+    made = segment(save(photo()[..., 0] if grey else photo(), tmp_path / "old/a.png"), **options)
+    export(made, "recipe", tmp_path / "old/a.json")
+    work = load_work(Path(shutil.move(tmp_path / "old", tmp_path / "new")) / "a.json")
+    assert np.array_equal(segment(work.image, recipe=work.recipe).labels, made.labels)
+
+
+@pytest.mark.parametrize(
+    ("change", "cause"),
+    [
+        ({"version": 2}, "newer ClusterCraft"),
+        ({"format": "other"}, "not a ClusterCraft recipe"),
+        ({"settings": {"k": 0}}, "k must be a whole number from 1 to 256"),
+        ({"settings": {"k": "five"}}, "settings.k"),
+        ({"cleanup": {"smoth": 2}}, "unknown field, 'smoth'"),
+        ({"centroids": [[1, 2]]}, "centroids"),
+        ({"centroids": [[1, 2, float("nan")]]}, "outside the colour space"),
+        ({"anchors": [{"colour": "#000000", "class_number": 9}]}, "class that does not exist"),
+    ],
+)
+def test_a_wrong_recipe_names_the_cause(tmp_path, change, cause):
+    (tmp_path / "r.json").write_text(json.dumps(json.loads((FIXTURES / "recipe-v1.json").read_text()) | change))
+    with pytest.raises(FileError, match=cause):
+        load_recipe(tmp_path / "r.json")

@@ -1,0 +1,107 @@
+"""Works the window with real events, as a user does."""
+
+import numpy as np
+from PySide6.QtCore import QEvent, QMimeData, QPoint, QPointF, Qt, QUrl
+from PySide6.QtGui import QDragEnterEvent, QDropEvent, QImage, QMouseEvent
+from PySide6.QtWidgets import QApplication
+
+from clustercraft_gui.files.resources import RESOURCES
+from clustercraft_gui.ui import dialogs
+from clustercraft_gui.ui.main_window import MainWindow
+from clustercraft_gui.ui.workers import Worker
+
+SAMPLES = RESOURCES / "samples"
+LEFT, PLAIN = Qt.MouseButton.LeftButton, Qt.KeyboardModifier.NoModifier
+
+
+class Driver:
+    def __init__(self, qtbot, monkeypatch):
+        self.qtbot, self._monkeypatch = qtbot, monkeypatch
+        self.window = MainWindow()
+        self.document, self.side, self.pane = self.window.document, self.window.sidebar, self.window.stage.segmented
+        self.window.player.speed = "Instant"
+        self.window.show()
+        self.window.activateWindow()
+        qtbot.waitExposed(self.window)
+
+    def answer(self, dialog, value):
+        """Answers a dialog that would otherwise wait for a person; returns the list of times it was asked."""
+        asked = []
+        self._monkeypatch.setattr(dialogs, dialog, lambda *arguments, **_: asked.append(arguments) or value)
+        return asked
+
+    def settle(self):
+        def idle():
+            return not self.window.player.playing and not any(each.tasks for each in self.window.findChildren(Worker))
+
+        self.qtbot.waitUntil(idle, timeout=120_000)
+        QApplication.processEvents()
+        return self.document.frame
+
+    def drop(self, *paths, on=None, image=None, wait=True):
+        mime, target = QMimeData(), on or self.window.centralWidget()
+        mime.setUrls([QUrl.fromLocalFile(path) for path in paths])
+        if image is not None:
+            mime.setImageData(image)
+        centre, copy = target.rect().center(), Qt.DropAction.CopyAction
+        QApplication.sendEvent(target, QDragEnterEvent(QPointF(centre), copy, mime, LEFT, PLAIN))
+        QApplication.sendEvent(target, QDropEvent(QPointF(centre), copy, mime, LEFT, PLAIN))
+        return self.settle() if wait else None
+
+    def trigger(self, action):
+        assert action.isEnabled()
+        action.trigger()
+        return self.settle()
+
+    def type(self, widget, text):
+        widget.setFocus()
+        widget.selectAll()
+        self.qtbot.keyClicks(widget, str(text))
+        self.qtbot.keyClick(widget, Qt.Key.Key_Return)
+        return self.settle()
+
+    def choose(self, combo, key):
+        combo.display(key)
+        combo.activated.emit(combo.currentIndex())
+        return self.settle()
+
+    def move(self, widget, point, buttons=LEFT):
+        where = QPointF(point), QPointF(widget.mapToGlobal(point))
+        QApplication.sendEvent(
+            widget, QMouseEvent(QEvent.Type.MouseMove, *where, Qt.MouseButton.NoButton, buttons, PLAIN)
+        )
+
+    def drag(self, widget, *points, each=lambda: None):
+        self.qtbot.mousePress(widget, LEFT, pos=points[0])
+        for point in points[1:]:
+            self.move(widget, point)
+            each()
+        self.qtbot.mouseRelease(widget, LEFT, pos=points[-1])
+
+    def along(self, slider, value):
+        fraction = (value - slider.minimum()) / max(1, slider.maximum() - slider.minimum())
+        return QPoint(8 + round(fraction * (slider.width() - 16)), slider.height() // 2)
+
+    def at(self, x, y):
+        return self.pane.to_screen((x, y)).toPoint()
+
+    def click_pixel(self, x, y):
+        self.qtbot.mouseClick(self.pane, LEFT, pos=self.at(x + 0.5, y + 0.5))
+        return self.settle()
+
+    def click_cell(self, table, row, column):
+        cell = table.visualRect(table.model().index(row, column))
+        self.qtbot.mouseClick(table.viewport(), LEFT, pos=QPoint(cell.left() + 10, cell.center().y()))
+        return self.settle()
+
+    def screen(self):
+        image = self.pane.grab().toImage().convertToFormat(QImage.Format.Format_RGBA8888)
+        return np.frombuffer(image.constBits(), np.uint8).reshape(image.height(), image.width(), 4)[..., :3].copy()
+
+    def colour_at(self, x, y):
+        point = self.at(x + 0.5, y + 0.5)
+        return "#" + bytes(self.screen()[point.y(), point.x()]).hex()
+
+    @property
+    def message(self):
+        return self.window.banner.text.text() if self.window.banner.isVisible() else ""

@@ -1,0 +1,45 @@
+from PySide6.QtCore import QItemSelectionModel
+
+from tests.scenes import leaf_folder
+
+
+def test_from_a_dropped_folder_to_the_table(app, cli, tmp_path):
+    images, masks = leaf_folder(tmp_path / "set")
+    (images / "torn.jpg").write_bytes(b"\xff\xd8\xff")
+    film, page = app.window.filmstrip, app.window.drawer.measurements
+    first = app.drop(tmp_path / "set")
+    assert (film.strip.count(), film.mode.currentData(), first.truth.path.name) == (7, "alone", "leaf0_mask.png")
+
+    film.strip.setCurrentRow(1, QItemSelectionModel.SelectionFlag.Select)
+    app.settle()
+    app.trigger(film.learn)
+    assert "Learned from 2 images" in app.message and "Cross-validated Jaccard" in app.message
+    assert film.mode.currentData() == "frozen" and not app.side.clusters.k.isVisible()
+    recipe, flipped = app.document.recipe, app.trigger(film.next)
+    assert (flipped.recipe, flipped.truth.path.name) == (recipe, "leaf2_mask.png")
+
+    app.answer("folder", tmp_path / "window")
+    app.trigger(page.measure)
+    assert "Held-out Jaccard 1.000 on 4 images" in page.summary.text()
+    assert page.table.rows[0][0].text == "torn.jpg"
+    app.click_cell(page.table, 1, 0)
+    assert app.document.path.name == page.table.rows[1][0].text
+
+    cli("learn", images / "leaf0.png", images / "leaf1.png", "--truth", masks, "-o", tmp_path / "recipe.json")
+    cli("apply", tmp_path / "recipe.json", images, "--truth", masks, "-o", tmp_path / "command")
+    assert (tmp_path / "window/measurements.csv").read_text() == (tmp_path / "command/measurements.csv").read_text()
+    assert not app.trigger(app.side.clusters.refit).recipe.frozen
+
+
+def test_a_cancelled_batch_leaves_whole_files_and_a_usable_window(app, tmp_path):
+    leaf_folder(tmp_path / "set", count=200)
+    app.drop(tmp_path / "set")
+    app.answer("folder", tmp_path / "out")
+    page = app.window.drawer.measurements
+    page.measure.trigger()
+    app.qtbot.waitUntil(lambda: any((tmp_path / "out").rglob("*.png")))
+    app.trigger(app.window.status.cancel)
+    assert page.summary.text().startswith("Stopped") and page.measure.isEnabled()
+    assert not list((tmp_path / "out").rglob("*.part"))
+    table = (tmp_path / "out/measurements.csv").read_text()
+    assert table.count(",ok,") + table.count(",cancelled,") == 200
