@@ -1,5 +1,6 @@
-"""Draws the icon and the generated sample. Run it from the project's folder."""
+"""Draws the icon and the generated sample."""
 
+import argparse
 from pathlib import Path
 
 import numpy as np
@@ -71,8 +72,28 @@ def icon():
     return image.resize((512, 512), Image.Resampling.LANCZOS)
 
 
-if __name__ == "__main__":
+def write_tutorial(folder):
+    """Twelve photos, every fourth of a healthy plant, and masks for the first six."""
+    for name in ("images", "masks"):
+        (folder / name).mkdir(parents=True, exist_ok=True)
+    for number in range(1, 13):
+        photo, mask = leaves(number + 1, spots=(0, 18, 9, 26)[number % 4])
+        photo.save(folder / "images" / f"plant{number:02}.jpg", quality=92)
+        if number <= 6:
+            mask.save(folder / "masks" / f"plant{number:02}_mask.png")
+
+
+def write_resources():
     icon().save(RESOURCES / "clustercraft.png", optimize=True)
     photo, mask = leaves(1)
     photo.save(RESOURCES / "samples" / "leaves.jpg", quality=92, subsampling=0)
     mask.save(RESOURCES / "samples" / "leaves_mask.png", optimize=True)
+
+
+if __name__ == "__main__":
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--tutorial", type=Path, metavar="FOLDER", help="write the tutorial's photos instead")
+    if folder := parser.parse_args().tutorial:
+        write_tutorial(folder)
+    else:
+        write_resources()

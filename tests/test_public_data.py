@@ -61,6 +61,13 @@ def test_shares(data, name, k, shares, init):
     assert sorted(part.share for part in segment(data / "cases" / name, k=k, init=init).clusters) == shares
 
 
+def test_heic_pixels_match_the_same_picture_as_png(data):
+    for heic, png in (("RGB_10", "RGB_16"), ("RGBA_8", "RGBA_16"), ("L_12", "L_16")):
+        ours = read_picture(data / f"formats/heic/{heic}__128x128.heif")
+        reference = read_picture(data / f"formats/highbit/{png}__128x128.png")
+        assert np.abs(ours.pixels.astype(int) - reference.pixels).mean() < 3
+
+
 def test_many_colours_and_a_locked_patch(data):
     assert len(np.unique(segment(data / "cases/colors_257.png", k=256).labels)) == 256
     assert segment(data / "cases/small_red_patch.png", k=4, lock="#ff0000").clusters[0].pixels == 100
@@ -104,7 +111,7 @@ def test_every_mask_set_pairs_and_scores(data, name):
     for image in found.images:
         result = segment(image, truth=found.masks[image])
         assert 0 < result.jaccard <= 1
-        assert not looks_like_mask(image)
+        assert image.stem == "primitives" or not looks_like_mask(image)  # that one is a flat drawing
         if found.masks[image].suffix != ".json":
             drawn = []
             for count, colour in sorted(load(found.masks[image]).convert("RGB").getcolors(), reverse=True):

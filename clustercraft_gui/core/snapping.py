@@ -171,7 +171,9 @@ def snap(codes: Indices, shade_of: Callable[[Counts], Matrix], kind: Kind, lossy
     """Reduces a mask's codes to its real classes. `shade_of` gives their (n, 3) colours, 0 to 255."""
     census = _census(codes)
     shades = shade_of(census.codes)
-    noisy = lossy or bool(np.count_nonzero(census.thin) >= _NOISY_VALUES)
+    # Noise makes many thin values, and they hold a good part of the edges.
+    thin_pixels, edge_pixels = census.pixels[census.thin].sum(), codes.size - census.flat.sum()
+    noisy = lossy or bool(np.count_nonzero(census.thin) >= _NOISY_VALUES and thin_pixels >= 0.1 * edge_pixels)
     if census.pixels.max() < STRAY_PIXELS and not noisy:
         classes = list(range(len(shades)))
     elif _holds_indices(census, kind, noisy):

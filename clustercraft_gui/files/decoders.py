@@ -105,8 +105,11 @@ def _decode_heic(file: BinaryIO) -> Decoded:
 
     heic = pi_heif.open_heif(file, convert_hdr_to_8bit=True)
     check_size(*heic.size)
-    # The decoder has already applied the rotation.
-    return Decoded(from_array(np.asarray(heic)), heic.info.get("icc_profile"), frames=len(heic), lossy=True)
+    # Copied, since the pixels are freed with `heic`. The decoder has already applied the rotation.
+    samples = from_array(np.array(heic))
+    if heic.premultiplied_alpha:
+        samples = Samples(samples.array, samples.mode[:-1] + "a")
+    return Decoded(samples, heic.info.get("icc_profile"), frames=len(heic), lossy=True)
 
 
 def _tiff_content(page: Any) -> Image.Image | Samples:

@@ -26,9 +26,8 @@ _PURE_COLOURS = ("black", "blue", "green", "cyan", "red", "magenta", "yellow", "
 
 def _purified(code: int) -> int:
     """Compression shifts flat areas by a few levels, yet black must stay black from mask to mask."""
-    return int.from_bytes(
-        next((pure for pure in (0, 128, 255) if abs(level - pure) <= 3), level) for level in code.to_bytes(3)
-    )
+    pure = bytes(min((0, 128, 255), key=lambda pure: abs(level - pure)) for level in code.to_bytes(3))
+    return int.from_bytes(pure) if all(abs(a - b) <= 3 for a, b in zip(pure, code.to_bytes(3), strict=True)) else code
 
 
 def _snapped(

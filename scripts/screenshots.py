@@ -1,0 +1,106 @@
+"""Redraws the pictures in the docs from the real window. Run it on a large screen, or under Xvfb."""
+
+import tempfile
+import time
+from pathlib import Path
+
+from make_resources import write_tutorial
+from PIL import Image, ImageQt
+from PySide6.QtCore import QItemSelectionModel, QSettings
+from PySide6.QtGui import QFont
+
+from clustercraft_gui import export, segment
+from clustercraft_gui.core.anchors import edit_class
+from clustercraft_gui.files.resources import RESOURCES
+from clustercraft_gui.ui import dialogs
+from clustercraft_gui.ui.application import Application
+from clustercraft_gui.ui.main_window import MainWindow
+from clustercraft_gui.ui.workers import Worker
+
+IMAGES, SAMPLES = RESOURCES.parent / "docs" / "images", RESOURCES / "samples"
+
+
+def settle():
+    quiet = time.monotonic()
+    while time.monotonic() - quiet < 0.25:
+        application.processEvents()
+        time.sleep(0.005)
+        if window.player.playing or any(worker.tasks for worker in window.findChildren(Worker)):
+            quiet = time.monotonic()
+
+
+def grab():
+    settle()
+    return ImageQt.fromqpixmap(window.grab()).convert("RGB")
+
+
+def shoot(name):
+    grab().save(IMAGES / f"{name}.png", optimize=True)
+
+
+def do(step, *arguments, **options):
+    step(*arguments, **options)
+    settle()
+
+
+def convergence():
+    window.resize(1100, 500)
+    frames = []
+    for position in range(window.player.last + 1):
+        window.player.seek(position)
+        frames.append(grab().quantize(255, Image.Quantize.MAXCOVERAGE, dither=Image.Dither.NONE))
+    durations = [max(90, 700 - 110 * number) for number in range(len(frames) - 1)]
+    frames[0].save(
+        IMAGES / "convergence.gif", save_all=True, append_images=frames[1:], duration=[*durations, 2200], loop=0
+    )
+
+
+with tempfile.TemporaryDirectory() as scratch:
+    IMAGES.mkdir(exist_ok=True)
+    QSettings.setPath(QSettings.Format.IniFormat, QSettings.Scope.UserScope, scratch)
+    application = Application()
+    application.setFont(QFont("Inter", 10))
+    window = MainWindow()
+    document, drawer, side = window.document, window.drawer, window.sidebar
+    window.show()
+    for k in (2, 5):
+        export(segment(SAMPLES / "coffee.jpg", k=k), "image", IMAGES / f"coffee-{k}.png")
+
+    do(window.loader.open, [SAMPLES / "coffee.jpg"])
+    window.resize(1280, 680)
+    shoot("window")
+    window.theme.choose("dark")
+    convergence()
+    window.resize(1280, 800)
+    do(drawer.show_plots.trigger)
+    window.player.seek(3)
+    window.player.step(1)
+    shoot("plots")
+    drawer.hide()
+
+    do(window.loader.open, [SAMPLES / "leaves.jpg", SAMPLES / "leaves_mask.png"])
+    document.set_view(style="errors")
+    shoot("score")
+    window.theme.choose("light")
+    do(document.edit_settings, "k", k=8, lightness=0.25)
+    do(side.classes.adopt.trigger)
+    do(document.set_truth, None)
+    named = edit_class(edit_class(document.recipe, 1, name="leaf", colour="#3fb950"), 2, name="rust", colour="#f0883e")
+    document.edit("Name", edit_class(named, 0, name="soil", counted=False))
+    shoot("classes")
+
+    dialogs.unsaved_work = lambda _: "discard"
+    dialogs.folder = lambda *_: Path(scratch, "results")
+    do(window.loader.open, [SAMPLES / "cat.jpg"])
+    side.sections["Classes"].header.setChecked(False)
+    write_tutorial(Path(scratch, "plants"))
+    do(window.loader.open, [Path(scratch, "plants")])
+    shoot("tutorial-folder")
+    for number in (1, 2):
+        do(window.filmstrip.strip.setCurrentRow, number, QItemSelectionModel.SelectionFlag.Select)
+    do(window.filmstrip.learn.trigger)
+    shoot("tutorial-learned")
+    document.tell("")
+    do(drawer.measurements.measure.trigger)
+    shoot("tutorial-measured")
+    window.close()
