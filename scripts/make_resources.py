@@ -16,7 +16,7 @@ def _noise(rng, grain):
 
 
 def leaves(seed, spots=16):
-    """Leaves with rust spots on soil, and the exact mask: soil black, leaf green, rust red."""
+    """Leaves with rust spots on soil, and the exact mask: soil black, leaf blue, rust yellow."""
     rng = np.random.default_rng(seed)
     shapes, veins, rust = (Image.new("L", SIZE) for _ in range(3))
     along, centre = np.linspace(0, 1, 60), rng.normal((450, 300), 14)
@@ -54,7 +54,7 @@ def leaves(seed, spots=16):
     light = np.linspace(1.18, 0.72, SIZE[0])[None, :, None]
     scene = np.choose(classes[..., None], [soil, green, orange]) * light + rng.normal(0, 3, soil.shape)
     photo = Image.fromarray(scene.clip(0, 255).astype(np.uint8)).filter(ImageFilter.GaussianBlur(0.7))
-    return photo, Image.fromarray(np.array([(0, 0, 0), (0, 255, 0), (255, 0, 0)], np.uint8)[classes])
+    return photo, Image.fromarray(np.array([(0, 0, 0), (0, 0, 255), (255, 255, 0)], np.uint8)[classes])
 
 
 def icon():

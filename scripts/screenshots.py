@@ -79,13 +79,13 @@ with tempfile.TemporaryDirectory() as scratch:
     drawer.hide()
 
     do(window.loader.open, [SAMPLES / "leaves.jpg", SAMPLES / "leaves_mask.png"])
-    document.set_view(style="errors")
+    do(document.edit_settings, "k", k=3)
     shoot("score")
     window.theme.choose("light")
     do(document.edit_settings, "k", k=8, lightness=0.25)
     do(side.classes.adopt.trigger)
     do(document.set_truth, None)
-    named = edit_class(edit_class(document.recipe, 1, name="leaf", colour="#3fb950"), 2, name="rust", colour="#f0883e")
+    named = edit_class(edit_class(document.recipe, 1, name="leaf", colour="#2fae66"), 2, name="rust", colour="#ffd84d")
     document.edit("Name", edit_class(named, 0, name="soil", counted=False))
     shoot("classes")
 

@@ -19,7 +19,7 @@ _COLOUR_BLIND = (
     *("#332288", "#dddddd", "#882255", "#44aa99", "#999933", "#aa4499", "#117733", "#ddcc77"),
 )
 _VIRIDIS = ("#440154", "#472d7b", "#3b528b", "#2c728e", "#21918c", "#28ae80", "#5ec962", "#addc30", "#fde725")
-CLASS_COLOURS = ("#4b5058", "#3fb950", "#f0883e", "#58a6ff", "#f778ba", "#f0e442", "#a371f7", "#39c5cf")
+CLASS_COLOURS = ("#4b5058", "#2fae66", "#ffd84d", "#58a6ff", "#f778ba", "#f0883e", "#a371f7", "#39c5cf")
 
 
 def distinct_colour(number: int, first: Sequence[Colour] = CLASS_COLOURS) -> Colour:

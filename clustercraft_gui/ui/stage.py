@@ -85,8 +85,8 @@ class Stage(QFrame):
             self._arrange()
         self._details[self.original].setText(f"{picture.name} · {picture.width} × {picture.height}")
         classes = f" in {len(frame.classes)} classes" if frame.classes else ""
-        frozen = " · frozen recipe" if frame.run.frozen else " · fitted alone" if self._document.images else ""
-        self._details[self.segmented].setText(f"{frame.k} cluster{'s' * (frame.k > 1)}{classes}{frozen}")
+        mode = "frozen · " if frame.run.frozen else "fitted alone · " if self._document.images else ""
+        self._details[self.segmented].setText(f"{mode}{frame.k} cluster{'s' * (frame.k > 1)}{classes}")
         self._details[self.truth].setText(shown(truth.path) if truth and truth.path else "")
         self._jaccard.setText(f"Jaccard {score_text(frame.jaccard)}" if truth else "")
         self._legend.setVisible(self._document.view.style == "errors")

@@ -59,7 +59,12 @@ class Timeline(QFrame):
         self.setLayout(column(controls, words, margins=(8, 6), spacing=2))
         player.changed.connect(self._show_position)
         document.frame_changed.connect(self._show_frame)
-        document.recipe_changed.connect(lambda: self.reseed.setEnabled(not document.recipe.frozen))
+        document.recipe_changed.connect(self._follow_recipe)
+
+    def _follow_recipe(self) -> None:
+        """A frozen recipe has no run to play."""
+        self.setVisible(not self._document.recipe.frozen)
+        self.reseed.setEnabled(not self._document.recipe.frozen)
 
     def _reseed(self) -> None:
         self._document.edit_settings("Draw a new seed", seed=secrets.randbelow(1_000_000))

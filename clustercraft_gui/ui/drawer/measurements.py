@@ -25,9 +25,9 @@ _Entry = tuple[Measurement, list[Cell], list[float | str]]  # with its cells and
 def _columns(recipe: Recipe) -> list[Column]:
     columns = [
         Column("File", 20),
-        Column("Distance", 8, True, "How far the colours lie from the recipe's; odd photos are high"),
-        Column("Jaccard", 8, True),
-        Column("Learned", 8, tip="Used in learning, and so left out of the held-out score"),
+        Column("Distance", 11, True, "How far the colours lie from the recipe's; odd photos are high"),
+        Column("Jaccard", 10, True),
+        Column("Learned", 10, True, tip="Used in learning, and so left out of the held-out score"),
         Column("Pixels", 10, True),
     ]
     for name in batch.part_names(recipe):

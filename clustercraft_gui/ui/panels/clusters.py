@@ -75,10 +75,10 @@ class ClustersPanel(QWidget):
         frame = self._document.frame
         assert frame
         scale, locks = frame.recipe.scale, len(frame.recipe.settings.locks)
-        size = Column(f"{scale.unit}²" if scale else "Pixels", 8 if frame.classes else 10, right=True)
+        size = Column(f"{scale.unit}²" if scale else "Pixels", 10, right=True)
         columns = [Column("#", 3), Column("Colour"), size, Column("Share", 6, right=True)]
         if frame.classes:
-            columns[2] = Column("Class", 10)
+            columns[2] = Column("Class", 12)
         rows = []
         for part, number in zip(frame.clusters, frame.part_numbers, strict=True):
             tip = f"{part.pixels:,} pixels{', locked' * (part.number < locks)}. Double-click to change its colour."
