@@ -1,18 +1,27 @@
 """The `clustercraft` program: a command if one is named, and else the window."""
 
+import os
 import sys
 import warnings
 from collections.abc import Sequence
+from pathlib import Path
 
 from .cli.main import run
 from .cli.parser import COMMANDS
+
+
+def _is_command(arguments: Sequence[str]) -> bool:
+    """A mistyped command deserves a usage error, not a window."""
+    if any(argument.startswith("-") for argument in arguments):
+        return True
+    return any(first in COMMANDS or not (Path(first).suffix or os.path.lexists(first)) for first in arguments[:1])
 
 
 def main(argv: Sequence[str] | None = None) -> int:
     arguments = list(sys.argv[1:] if argv is None else argv)
     # Pillow warns of odd metadata in files that it then reads correctly.
     warnings.filterwarnings("ignore", module="PIL")
-    if arguments and (arguments[0] in COMMANDS or arguments[0].startswith("-")):
+    if _is_command(arguments):
         return run(arguments)
     from .ui.crashes import log_crashes
 

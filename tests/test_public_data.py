@@ -9,7 +9,7 @@ import pytest
 from clustercraft_gui import FileError, Segmenter, apply, learn, segment
 from clustercraft_gui.files.folders import gather
 from clustercraft_gui.files.images import read_picture
-from clustercraft_gui.files.masks import looks_like_mask, read_truth
+from clustercraft_gui.files.masks import is_photo, read_truth
 from tests.scenes import load
 
 
@@ -111,7 +111,7 @@ def test_every_mask_set_pairs_and_scores(data, name):
     for image in found.images:
         result = segment(image, truth=found.masks[image])
         assert 0 < result.jaccard <= 1
-        assert image.stem == "primitives" or not looks_like_mask(image)  # that one is a flat drawing
+        assert image.stem == "primitives" or is_photo(image)  # that one is a flat drawing
         if found.masks[image].suffix != ".json":
             drawn = []
             for count, colour in sorted(load(found.masks[image]).convert("RGB").getcolors(), reverse=True):

@@ -13,7 +13,7 @@ from ..core.recipe import Merge
 from ..core.scoring import Score
 from ..core.views import View
 from ..files.access import refuse_inputs
-from ..files.folders import MEASUREMENTS
+from ..files.batch_folder import MEASUREMENTS
 from ..files.formats import READABLE
 from ..files.recipes import save_recipe
 from ..files.tables import Cell

@@ -152,6 +152,11 @@ def assign(tree: ColourTree, centroids: Matrix, lightness: float, *, labelled: b
     return Assignment(sums[:, :3], sums[:, 3], _inertia(tree.moments, centroids, lightness, sums), labels)
 
 
+def inertia_after_update(tree: ColourTree, assignment: Assignment, centroids: Matrix, lightness: float) -> float:
+    """With the centroids moved, and the pixels still as they were assigned."""
+    return _inertia(tree.moments, centroids, lightness, np.column_stack([assignment.sums, assignment.pixels]))
+
+
 def _subtrees(tree: ColourTree, node: int) -> list[int]:
     start, stop, child = tree.nodes[node].tolist()
     if stop - start <= _COLOURS_PER_TASK:

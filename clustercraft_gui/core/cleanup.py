@@ -5,7 +5,7 @@ import numpy as np
 from .arrays import Bytes, BytesOut, KeysOut, Mask, Pixels, Raster, RasterOut, mask_rows
 from .jit import helper, kernel, signed, unsigned
 from .parallel import in_parallel, strips
-from .progress import report
+from .progress import checkpoint, report
 from .recipe import Cleanup
 
 # A neighbour's vote falls with the sum of its differences in red, green and blue.
@@ -145,13 +145,25 @@ def _grow(labels: BytesOut, width: int, states: BytesOut, queue: KeysOut, head: 
 
 
 def remove_small(labels: Raster, valid: Mask | None, min_size: int) -> Raster:
-    """The larger regions grow into every 4-connected region under `min_size`, speck or hole."""
+    """Larger regions grow into every 4-connected region under `min_size`, speck or hole.
+
+    The smallest go first. In a texture made wholly of specks, they then gather into regions
+    on the spot, rather than being flooded by a large one from far away.
+    """
+    sizes = [*(2 * 4**power for power in range(12) if 2 * 4**power < min_size), min_size]
+    for done, size in enumerate(sizes):
+        report("Removing specks", done, len(sizes))
+        labels = _absorb(labels, valid, size)
+    return labels
+
+
+def _absorb(labels: Raster, valid: Mask | None, min_size: int) -> Raster:
     height, width = labels.shape
     result = labels.copy()
     states = np.zeros_like(labels) if valid is None else (~valid).view(np.uint8) * np.uint8(_OUTSIDE)
     queue = np.empty(min_size, np.uint32)
     for rows in strips((height, width), pixels=1 << 21):
-        report("Removing specks", rows.start, height)
+        checkpoint()
         _find_small(labels.ravel(), width, rows.start * width, rows.stop * width, states.ravel(), queue)
     small = states == _SMALL
     shore = np.zeros_like(small)
@@ -163,7 +175,7 @@ def remove_small(labels: Raster, valid: Mask | None, min_size: int) -> Raster:
     queue[: len(seeds)] = seeds
     head, size = 0, len(seeds)
     while head < size:
-        report("Filling holes", head, len(queue))
+        checkpoint()
         stop = min(size, head + (1 << 20))
         head, size = stop, _grow(result.ravel(), width, states.ravel(), queue, head, stop, size)
     return result

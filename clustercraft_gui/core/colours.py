@@ -18,6 +18,10 @@ def to_rgb(colour: Colour) -> tuple[int, int, int]:
     return red, green, blue
 
 
+def is_grey(colour: Colour) -> bool:
+    return len(set(to_rgb(colour))) == 1
+
+
 def check_colours(*colours: Colour) -> None:
     for colour in colours:
         require(re.fullmatch("#[0-9a-f]{6}", colour), f"{colour[:20]!r} is not a colour such as #3a7d44.")

@@ -7,10 +7,11 @@ from statistics import fmean
 import numpy as np
 
 from .arrays import Counts, Table
+from .colours import is_grey
 from .matching import UNMATCHED, best_match, one_to_one
 from .palettes import distinct_colour
 from .recipe import NONE, OTHER, PixelClass
-from .truth import TruthClass, TruthValue
+from .truth import TruthClass
 
 
 def _ratio(part: int, whole: int) -> float | None:
@@ -78,6 +79,10 @@ class Score:
         return sum(row.union for row in self.objects)
 
     @property
+    def title(self) -> str:
+        return "Mean Jaccard" if len(self.objects) > 1 else "Jaccard"
+
+    @property
     def basis(self) -> str:
         return "best match" if self.best_match else "your classes"
 
@@ -108,12 +113,13 @@ def _background(classes: Sequence[TruthClass]) -> int | None:
 def _pair(overlap: Table, own: Sequence[PixelClass], classes: Sequence[TruthClass]) -> Counts:
     """As the user paired them, else by name, else one to one by overlap; the rest is background."""
     match, undecided = np.full(len(own), UNMATCHED), []
+    known = {NONE}.union(*(truth_class.aliases for truth_class in classes))
     for row, pixel_class in enumerate(own):
         for column, truth_class in enumerate(classes):
-            by_name = pixel_class.truth is None and pixel_class.name.casefold() == truth_class.name.casefold()
-            if (by_name or pixel_class.truth in truth_class.values) and not truth_class.ignored:
+            by_name = pixel_class.truth not in known and pixel_class.name.casefold() == truth_class.name.casefold()
+            if (by_name or pixel_class.truth in truth_class.aliases) and not truth_class.ignored:
                 match[row] = column
-        if match[row] == UNMATCHED and pixel_class.truth is None:
+        if match[row] == UNMATCHED and pixel_class.truth not in known:
             undecided.append(row)
     free = [column for column in range(len(classes)) if column not in match]
     sizes, actual = overlap.sum(axis=1), overlap.sum(axis=0)
@@ -156,11 +162,12 @@ def as_classes(best: Score) -> tuple[list[PixelClass], list[int]]:
             name, colour = row.truth.name, row.truth.colour
             while name.casefold() in (pixel_class.name.casefold() for pixel_class in classes):
                 name += " (2)"
-            is_grey = colour[1:3] == colour[3:5] == colour[5:]
             for label in row.labels:
                 numbers[label] = len(classes)
             classes.append(
-                PixelClass(name, distinct_colour(len(classes)) if is_grey else colour, truth=row.truth.values[0])
+                PixelClass(
+                    name, distinct_colour(len(classes)) if is_grey(colour) else colour, truth=row.truth.values[0]
+                )
             )
     return classes, numbers
 
@@ -178,11 +185,3 @@ def pooled(scores: Sequence[Score]) -> Score:
         for same in zip(*(each.rows for each in scores), strict=True)
     )
     return replace(scores[0], rows=tuple(rows))
-
-
-def widened(overlap: Table, own: Sequence[TruthValue], values: Sequence[TruthValue]) -> Table:
-    """One mask's counts, with a column for each value of the whole set."""
-    columns = {value.value: column for column, value in enumerate(values)}
-    result = np.zeros((len(overlap), len(values)), np.int64)
-    result[:, [columns[value.value] for value in own]] = overlap
-    return result

@@ -159,6 +159,9 @@ def _holds_indices(census: _Census, kind: Kind, noisy: bool) -> bool:
     """Whether neighbouring codes are different classes, rather than shades of one."""
     if kind == "colours":
         return False
+    top, between = census.pixels[census.codes == 255].sum(), (census.codes != 0) & (census.codes != 255)
+    if kind == "numbers" and between.sum() <= 2 and census.pixels[between].sum() < 0.03 * top:
+        return False  # a trace of 1 beside a large 255 is nearly black, not the only object
     if census.codes[census.codes != 255].max(initial=0) < 64:
         return kind == "numbers" or not noisy
     if kind == "labels":

@@ -67,7 +67,7 @@ def _describe(levels: Levels) -> str:
     return f"values scaled from {levels.black:.6g} to {levels.white:.6g}"
 
 
-def half_opaque(alpha: NDArray[Any]) -> Mask:
+def _half_opaque(alpha: NDArray[Any]) -> Mask:
     """Deep alpha is judged by its own range, so that 12-bit data keeps its meaning."""
     full = 255 if alpha.dtype == np.uint8 else _find_levels(alpha).white
     return np.asarray(alpha >= (0.5 if alpha.dtype == bool else full / 2))
@@ -122,7 +122,7 @@ def _develop(decoded: Decoded, levels: Levels | None) -> Picture:
         height, width = content.array.shape[:2]
         deep = content.array.dtype not in (np.uint8, np.bool_)
         levels = (levels or _find_levels(_colour_channels(content))) if deep else None
-        alpha = half_opaque(content.array[..., -1]) if content.mode in _ALPHA_MODES else None
+        alpha = _half_opaque(content.array[..., -1]) if content.mode in _ALPHA_MODES else None
         if content.array.dtype.kind == "f":
             alpha = np.isfinite(content.array).all(axis=2) & (np.True_ if alpha is None else alpha)
     else:

@@ -14,12 +14,12 @@ from ..core.colours import to_hex
 from ..core.errors import FileError
 from ..core.palettes import distinct_colour
 from ..core.snapping import Kind, NotAMaskError, snap
-from ..core.truth import BLACK, TRANSPARENT, GroundTruth, TruthValue, are_indices
+from ..core.truth import BLACK, TRANSPARENT, GroundTruth, TruthValue, are_indices, colour_value
 from . import orientation as turning
 from .access import refusing
 from .annotations import read_annotations
 from .decoders import Decoded, Samples, from_array
-from .images import ImageLike, Picture, decode_image, half_opaque, path_of
+from .images import ImageLike, Picture, decode_image, path_of
 
 _PURE_COLOURS = ("black", "blue", "green", "cyan", "red", "magenta", "yellow", "white")
 
@@ -53,9 +53,9 @@ def _from_numbers(numbers: NDArray[Any], lossy: bool) -> GroundTruth:
     top = max(255, int(numbers.max()))
 
     def describe(codes: list[int]) -> list[TruthValue]:
-        indexed = top > 255 or are_indices(codes)
+        indexed = top > 255 or codes[0] < 0 or are_indices(codes)
         colours = [
-            BLACK if not code else distinct_colour(code) if indexed and code != 255 else to_hex([code] * 3)
+            BLACK if not code else distinct_colour(abs(code)) if indexed and code != 255 else to_hex([code] * 3)
             for code in codes
         ]
         return [TruthValue(str(code), str(code), colour) for code, colour in zip(codes, colours, strict=True)]
@@ -83,7 +83,7 @@ def _from_colours(rgb: NDArray[Any], lossy: bool) -> GroundTruth:
 
     def describe(codes: list[int]) -> list[TruthValue]:
         colours = [f"#{code:06x}" for code in codes]
-        return [TruthValue(colour, _colour_name(colour), colour) for colour in colours]
+        return [TruthValue(colour_value(colour), _colour_name(colour), colour) for colour in colours]
 
     return _snapped(codes, lambda codes: (codes[:, None] >> [16, 8, 0] & 255).astype(float), describe, "colours", lossy)
 
@@ -97,7 +97,7 @@ def _from_palette(image: Image.Image) -> GroundTruth:
         return _from_numbers(palette[indices, 0], lossy=False)
 
     def describe(codes: list[int]) -> list[TruthValue]:
-        return [TruthValue(str(code), str(code), to_hex(palette[code])) for code in codes]
+        return [TruthValue(str(code), str(code), to_hex(palette[code]), from_palette=True) for code in codes]
 
     return _snapped(indices, lambda codes: palette[codes].astype(float), describe, "labels", lossy=False)
 
@@ -115,10 +115,8 @@ def _with_alpha(channels: NDArray[Any], opaque: Mask, lossy: bool) -> GroundTrut
         filler = channels[np.unravel_index(opaque.argmax(), opaque.shape)]
         drawn = _from_channels(np.where(opaque[..., None], channels, filler), lossy)
     except NotAMaskError:
-        drawn = None
-    if drawn is None or len(drawn.values) == 1:
         drawn = GroundTruth(np.zeros(opaque.shape, np.uint8), (TruthValue("opaque", "opaque", "#ffffff"),))
-    values = (TruthValue(TRANSPARENT, TRANSPARENT, "#202020"), *drawn.values)
+    values = (TruthValue(TRANSPARENT, TRANSPARENT, "#707070"), *drawn.values)
     return replace(
         drawn,
         raster=(drawn.raster + np.uint8(1)) * opaque,
@@ -140,7 +138,7 @@ def _from_samples(samples: Samples, lossy: bool) -> GroundTruth:
     channels = samples.array
     if samples.mode[-1] in "aA":
         channels, alpha = channels[..., :-1], channels[..., -1]
-        opaque = alpha > 0 if alpha.max() <= 1 and alpha.dtype.kind != "f" else half_opaque(alpha)
+        opaque = (alpha > 0) & (alpha >= alpha.max() / 2)  # masks are often painted translucent
         if not opaque.all():
             return _with_alpha(channels, opaque, lossy)
     elif samples.mode not in ("L", "RGB"):
@@ -201,9 +199,18 @@ def read_truth(mask: ImageLike | bytes, picture: Picture) -> GroundTruth:
         return replace(_aligned(truth, picture, turn), path=path)
 
 
-def looks_like_mask(path: Path) -> bool:
+def try_truth(mask: Path | None, picture: Picture) -> tuple[GroundTruth | None, str]:
+    """A bad mask need not stop its photo: the ground truth, or why there is none."""
+    try:
+        return read_truth(mask, picture) if mask else None, ""
+    except FileError as error:
+        return None, str(error)
+
+
+def is_photo(path: Path) -> bool:
+    """Sure enough to overrule a name that says "mask"; a damaged file is not."""
     try:
         _from_image(decode_image(path))
-    except (FileError, OSError):
-        return False
-    return True
+    except (FileError, OSError) as error:
+        return isinstance(error, NotAMaskError)
+    return False

@@ -13,9 +13,10 @@ from ..core.kmeans import own_colours
 from ..core.recipe import Recipe
 from ..core.views import View
 from ..files.access import PathLike
-from ..files.folders import ImageSet, gather
+from ..files.folders import gather
 from ..files.images import ImageLike, read_picture
 from ..files.masks import read_truth
+from ..files.pairing import ImageSet
 from . import batch, choosing, exports, learning
 from .options import Options, base_recipe, given, with_named_classes, with_region
 from .result import Result, derive
@@ -87,11 +88,11 @@ def export(result: Result, kind: str, path: PathLike, view: str = "flat", opacit
     exports.export(result, kind, Path(path), View(view, opacity))
 
 
-def _gather(images: PathLike | Iterable[PathLike], truth: PathLike | None, output: Path | None = None) -> ImageSet:
+def _gather(images: PathLike | Iterable[PathLike], truth: PathLike | None) -> ImageSet:
     paths = [Path(path) for path in ([images] if isinstance(images, str | os.PathLike) else images)]
-    found = gather(paths, None if truth is None else Path(truth), output)
+    found = gather(paths, None if truth is None else Path(truth))
     if truth is None:
-        return ImageSet(found.images, skipped=tuple(sorted({*found.masks.values()})))
+        return ImageSet(found.images, skipped=tuple(sorted(found.files - set(found.images))))
     if found.images and not found.masks:
         raise FileError(f"No mask in {Path(truth).name} pairs with an image by name.")
     return found
@@ -123,4 +124,4 @@ def apply(
 ) -> batch.Batch:
     """Measures files and folders with a recipe, writing `measurements.csv` and labels to `output`."""
     chosen, file = base_recipe({"recipe": recipe}), None if isinstance(recipe, Recipe) else Path(recipe)
-    return batch.apply(chosen, _gather(images, truth, Path(output)), Path(output), overlays=overlays, recipe_file=file)
+    return batch.apply(chosen, _gather(images, truth), Path(output), overlays=overlays, recipe_file=file)

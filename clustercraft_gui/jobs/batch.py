@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -12,15 +13,15 @@ from ..core.errors import ClusterCraftError, FileError, explain
 from ..core.parallel import in_parallel
 from ..core.progress import counting, watching
 from ..core.recipe import Recipe
-from ..core.scoring import Score, pooled, score, widened
-from ..core.truth import TruthValue, truth_classes, union
+from ..core.scoring import Score, pooled, score
+from ..core.truth import TruthValue, ValueSet, truth_classes
 from ..core.views import View
-from ..files import folders
-from ..files.access import UnusableFileError, make_folder, refuse_inputs
-from ..files.folders import ImageSet
+from ..files import batch_folder
+from ..files.access import UnusableFileError
 from ..files.images import read_picture
-from ..files.masks import read_truth
-from ..files.recipes import load_recipe, save_recipe, was_learned_from
+from ..files.masks import try_truth
+from ..files.pairing import ImageSet
+from ..files.recipes import was_learned_from
 from ..files.tables import Cell, write_table
 from .exports import save_image, save_labels
 from .reports import area_heading, measures
@@ -43,6 +44,10 @@ class Measurement:
     values: tuple[TruthValue, ...] = ()
     overlap: Table | None = None
     score: Score | None = None
+
+    @property
+    def pixels(self) -> int:
+        return sum(part.pixels for part in self.parts)
 
     @property
     def jaccard(self) -> float | None:
@@ -78,13 +83,8 @@ class Batch:
             ["file", "status", "pixels", *by_part, "jaccard", "distance", "learned", "labels", "notes"]
         ]
         for row in self.rows:
-            sizes: list[Cell] = [None] * (1 + len(by_part))
-            if row.parts:
-                sizes = [
-                    sum(part.pixels for part in row.parts),
-                    *(cell for part in row.parts for cell in measures(part)),
-                ]
-                sizes += [0] * (1 + len(by_part) - len(sizes))
+            sizes = [row.pixels, *(cell for part in all_parts(row, recipe) for cell in measures(part))]
+            sizes = sizes if row.parts else [None] * len(sizes)
             learned = "yes" if row.learned else "no"
             rows.append(
                 [
@@ -106,28 +106,34 @@ def part_names(recipe: Recipe) -> list[str]:
     return [own.name for own in recipe.classes] or [f"cluster {label}" for label in range(count)]
 
 
+def all_parts(row: Measurement, recipe: Recipe) -> list[Part]:
+    """An image with fewer colours than k has none of the remaining clusters."""
+    absent = enumerate(part_names(recipe)[len(row.parts) :], len(row.parts))
+    return [
+        *row.parts,
+        *(Part(number, name, "#000000", 0, 0.0, 0.0 if recipe.scale else None) for number, name in absent),
+    ]
+
+
 def _reason(error: ClusterCraftError | MemoryError) -> str:
     return error.cause if isinstance(error, UnusableFileError) else explain(error)
 
 
 def _measure(row: Measurement, mask: Path | None, recipe: Recipe, outputs: Sequence[Path]) -> Measurement:
-    picture, truth, status = read_picture(row.path, recipe.levels), None, OK
-    try:
-        truth = read_truth(mask, picture) if mask else None
-    except FileError as error:
-        status = f"measured, but not scored. {error}"
+    picture = read_picture(row.path, recipe.levels)
+    truth, problem = try_truth(mask, picture)
     result = derive(Source(picture), recipe, truth)
     save_labels(result, outputs[0], durable=False)
     for overlay in outputs[1:]:
         save_image(result, overlay, View("overlay"), durable=False)
     return replace(
         row,
-        status=status,
+        status=f"measured, but not scored. {problem}" if problem else OK,
         parts=tuple(result.parts),
         distance=math.sqrt(result.inertia / sum(part.pixels for part in result.parts)),
         learned=was_learned_from(recipe, row.path),
         notes=(*picture.notes, *result.run.notes, *(truth.notes if truth else ())),
-        labels=f"{folders.LABELS}/{outputs[0].name}",
+        labels=f"{batch_folder.LABELS}/{outputs[0].name}",
         values=truth.bordered_values if truth else (),
         overlap=result.overlap if truth else None,
     )
@@ -135,11 +141,11 @@ def _measure(row: Measurement, mask: Path | None, recipe: Recipe, outputs: Seque
 
 def _scored(rows: Sequence[Measurement], recipe: Recipe) -> list[Measurement]:
     """The masks' classes, and what pairs with them, are decided once for the whole set."""
-    values = union(row.values for row in rows)
-    overlaps = {row: widened(row.overlap, row.values, values) for row in rows if row.overlap is not None}
+    values = ValueSet(row.values for row in rows)
+    overlaps = {row: values.widen(row.overlap, row.values) for row in rows if row.overlap is not None}
     if not overlaps:
         return list(rows)
-    classes = truth_classes(values, recipe.truth)
+    classes = truth_classes(values.values, recipe.truth)
     match: tuple[int, ...] = ()
     if recipe.frozen or recipe.classes:
         match = score(np.sum(list(overlaps.values()), axis=0), classes, recipe.classes).match
@@ -147,16 +153,6 @@ def _scored(rows: Sequence[Measurement], recipe: Recipe) -> list[Measurement]:
         replace(row, score=score(overlaps[row], classes, recipe.classes, match)) if row in overlaps else row
         for row in rows
     ]
-
-
-def _keep_recipe(recipe: Recipe, path: Path, source: Path | None) -> None:
-    """The recipe being applied may lie in the output folder, with links that a copy would lose."""
-    if source and path.exists() and path.samefile(source) and load_recipe(source) == recipe:
-        return
-    if path.exists() and not path.with_name(folders.LABELS).is_dir():
-        raise UnusableFileError("write", path, "another file has that name; choose an empty folder")
-    refuse_inputs(path, [source])
-    save_recipe(recipe, path)
 
 
 def apply(
@@ -172,19 +168,10 @@ def apply(
     images = found.images
     if not images:
         raise FileError("There are no images to measure.")
-    places = [(folders.LABELS, ".png"), (folders.OVERLAYS, ".jpg")][: 1 + overlays]
-    inputs = {path.parent.resolve() for path in {*images, *found.masks.values(), *found.spare_masks, *found.skipped}}
-    for name, _ in places:
-        if (folder / name).resolve() in inputs:
-            raise UnusableFileError("write to", folder / name, "it holds inputs, and inputs are never overwritten")
-        if any((folder / name).glob("*")) and not (folder / folders.RECIPE_COPY).exists():
-            raise UnusableFileError("write to", folder / name, "it holds files that are not from an earlier batch")
-    make_folder(folder)
-    _keep_recipe(recipe, folder / folders.RECIPE_COPY, recipe_file)
-    for name, _ in places:
-        make_folder(folder / name)
-    rows = [Measurement(*entry) for entry in zip(images, folders.display_names(images), strict=True)]
-    stems = folders.output_stems(images)
+    places = [(batch_folder.LABELS, ".png"), (batch_folder.OVERLAYS, ".jpg")][: 1 + overlays]
+    batch_folder.prepare(folder, [name for name, _ in places], found, recipe, recipe_file)
+    rows = [Measurement(*entry) for entry in zip(images, batch_folder.display_names(images), strict=True)]
+    stems = batch_folder.output_stems(images)
 
     def measure(index: int) -> None:
         row, outputs = rows[index], [folder / name / (stems[index] + suffix) for name, suffix in places]
@@ -192,6 +179,9 @@ def apply(
             rows[index] = _measure(row, found.masks.get(row.path), recipe, outputs)
         except (ClusterCraftError, MemoryError) as error:
             rows[index] = replace(row, status=_reason(error))
+            for stale in outputs:
+                with suppress(OSError):
+                    stale.unlink()
         if on_row:
             on_row(rows[index])
 
@@ -200,5 +190,5 @@ def apply(
     finally:
         with watching(None):
             batch = Batch(recipe, folder, tuple(_scored(rows, recipe)), tuple(found.notes))
-            write_table(folder / folders.MEASUREMENTS, batch.table())
+            write_table(folder / batch_folder.MEASUREMENTS, batch.table())
     return batch

@@ -9,31 +9,31 @@ from pathlib import Path
 
 import numpy as np
 
-from ..core.anchors import with_classes
+from ..core.anchors import followed, with_classes
 from ..core.arrays import Table
 from ..core.assign import assign
 from ..core.counts import NO_COLOURS, ColourCounts, pool
 from ..core.errors import FileError
-from ..core.kmeans import fit, own_colours
+from ..core.kmeans import fit, frozen_run, own_colours
 from ..core.parallel import in_parallel
 from ..core.progress import counting
 from ..core.recipe import MAX_MIN_SIZE, Cleanup, Levels, Recipe
-from ..core.scoring import Score, as_classes, pooled, score, widened
+from ..core.scoring import Score, as_classes, pooled, score
 from ..core.steps import Run
 from ..core.tree import ColourTree, build_tree
 from ..core.truth import (
     GroundTruth,
     TruthClass,
     TruthValue,
+    ValueSet,
     settled_rules,
     truth_classes,
-    union,
     unused_rules,
 )
 from ..files.access import refusing
-from ..files.folders import ImageSet
 from ..files.images import read_picture
 from ..files.masks import read_truth
+from ..files.pairing import ImageSet
 from ..files.recipes import identify
 from .choosing import LIGHTNESS_WEIGHTS, smoothing_radii
 from .reports import describe_settings
@@ -67,13 +67,13 @@ class _Fold:
     """Pooled colours. Their number is bounded by the colour cube, not by the pixels read."""
 
     images: list[Path]
-    by_value: dict[str, ColourCounts] = field(default_factory=lambda: defaultdict(lambda: NO_COLOURS))
+    by_value: dict[TruthValue | None, ColourCounts] = field(default_factory=lambda: defaultdict(lambda: NO_COLOURS))
 
 
 @dataclass(frozen=True)
 class _Examples:
     folds: list[_Fold]
-    values: tuple[TruthValue, ...]
+    values: ValueSet
     levels: set[Levels]
     pixels: float  # of a typical image
 
@@ -93,8 +93,8 @@ def _pool_examples(images: Sequence[Path], masks: dict[Path, Path], recipe: Reci
             counted = source.counted(recipe.region)
             parts = counted.colours_by_value(truth) if truth else [counted.colours]
         with lock:
-            for name, colours in zip([value.value for value in truth.values] if truth else [""], parts, strict=True):
-                folds[index % count].by_value[name] += colours
+            for value, colours in zip(truth.values if truth else [None], parts, strict=True):
+                folds[index % count].by_value[value] += colours
         return (
             truth.bordered_values if truth else (),
             source.picture.levels,
@@ -102,9 +102,9 @@ def _pool_examples(images: Sequence[Path], masks: dict[Path, Path], recipe: Reci
         )
 
     values, levels, pixels = zip(
-        *in_parallel(counting(add, "Reading images", len(images)), range(len(images))), strict=True
+        *in_parallel(counting(add, "Learning, 1 of 4: reading images", len(images)), range(len(images))), strict=True
     )
-    return _Examples(folds, union(values), set(filter(None, levels)), float(np.median(pixels)))
+    return _Examples(folds, ValueSet(values), set(filter(None, levels)), float(np.median(pixels)))
 
 
 class _Teacher:
@@ -112,7 +112,7 @@ class _Teacher:
 
     def __init__(self, examples: _Examples, recipe: Recipe) -> None:
         self.examples, self.folds = examples, examples.folds
-        self.classes: tuple[TruthClass, ...] = truth_classes(examples.values, recipe.truth)
+        self.classes: tuple[TruthClass, ...] = truth_classes(examples.values.values, recipe.truth)
         self._space = recipe.settings.space
         # Every colour is in this tree, so that it can label any fold.
         self.whole = self.tree(self.folds)
@@ -125,12 +125,10 @@ class _Teacher:
         table = self.whole.colours.table(
             assign(self.whole, run.centroids, run.settings.lightness, labelled=True).labels
         )
+        counts = (np.stack([table.count(each, run.k) for each in fold.by_value.values()], 1) for fold in self.folds)
         return [
-            np.stack(
-                [table.count(fold.by_value.get(value.value, NO_COLOURS), run.k) for value in self.examples.values],
-                1,
-            )
-            for fold in self.folds
+            self.examples.values.widen(overlap, list(filter(None, fold.by_value)))
+            for overlap, fold in zip(counts, self.folds, strict=True)
         ]
 
     def teach(self, recipe: Recipe, tree: ColourTree, left_out: int | None = None) -> tuple[Recipe, Score]:
@@ -141,6 +139,18 @@ class _Teacher:
         classes, numbers = as_classes(best)
         taught = with_classes(freeze(recipe, run), classes, own_colours(run.centroids, run.settings), numbers)
         return taught, best if left_out is None else score(overlaps[left_out], self.classes, match=best.match)
+
+    def with_names_of(self, taught: Recipe, by_hand: Recipe) -> Recipe:
+        """Learned classes keep the names, colours and totals of the user's classes that they replace."""
+        run = frozen_run(self.whole, np.array(taught.centroids), taught.settings)
+        numbers = [anchor.class_number for anchor in followed(by_hand, own_colours(run.centroids, run.settings))]
+        overlap = np.zeros((len(by_hand.classes), len(self.examples.values.values)), np.int64)
+        np.add.at(overlap, numbers, np.sum(self.overlaps(run), axis=0))
+        rows = score(overlap, self.classes, by_hand.classes).rows
+        heirs = {row.truth.values[0]: by_hand.classes[row.labels[-1]] for row in rows if row.labels}
+        classes = [replace(heirs.get(own.truth or "", own), truth=own.truth) for own in taught.classes]
+        unique = len({own.name.casefold() for own in classes}) == len(classes)
+        return replace(taught, classes=tuple(classes)) if unique else taught
 
 
 @dataclass(frozen=True)
@@ -166,7 +176,7 @@ def _cross_validate(teacher: _Teacher, recipes: Sequence[Recipe]) -> list[_Candi
         taught, scores = zip(*(teacher.teach(recipe, tree, fold) for fold, tree in enumerate(trees)), strict=True)
         return _Candidate(recipe, list(taught), pooled(scores))
 
-    return _ranked(in_parallel(counting(validate, "Choosing k and lightness", len(recipes)), recipes))
+    return _ranked(in_parallel(counting(validate, "Learning, 2 of 4: k and lightness", len(recipes)), recipes))
 
 
 def _with_cleanups(
@@ -182,7 +192,7 @@ def _with_cleanups(
         scores = []
         for candidate, cleanup in pairs:
             recipe = replace(candidate.by_fold[fold], cleanup=cleanup)
-            overlap = widened(derive(source, recipe, truth).overlap, truth.values, teacher.examples.values)
+            overlap = teacher.examples.values.widen(derive(source, recipe, truth).overlap, truth.values)
             scores.append(score(overlap, teacher.classes, recipe.classes))
         return scores
 
@@ -204,14 +214,14 @@ def _choose(teacher: _Teacher, masks: dict[Path, Path], recipe: Recipe, fixed: C
     cleanups = [replace(recipe.cleanup, smooth=radius) for radius in radii]
     if any(cleanups):
         candidates = _with_cleanups(
-            teacher, masks, list(product(candidates[:_FINALISTS], cleanups)), "Choosing the smoothing"
+            teacher, masks, list(product(candidates[:_FINALISTS], cleanups)), "Learning, 3 of 4: smoothing"
         )
     if not ("smooth" in fixed or "min_size" in fixed or recipe.cleanup.min_size):
         sizes = [min(MAX_MIN_SIZE, round(share * teacher.examples.pixels)) for share in _SPECK_SHARES]
         pairs = [
             (each, replace(each.recipe.cleanup, min_size=size)) for each in candidates[:_FINALISTS] for size in sizes
         ]
-        candidates = _ranked([candidates[0], *_with_cleanups(teacher, masks, pairs, "Choosing the speck size")])
+        candidates = _ranked([candidates[0], *_with_cleanups(teacher, masks, pairs, "Learning, 4 of 4: specks")])
     return candidates[0]
 
 
@@ -236,8 +246,8 @@ def learn(found: ImageSet, recipe: Recipe, fixed: Collection[str] = ()) -> Learn
         run = fit(teacher.whole, recipe.settings)
         return Learned(replace(freeze(recipe, run), learned_from=sources), tuple(images), (*found.notes, *run.notes))
 
-    notes, validation = [*found.notes, *unused_rules(examples.values, recipe.truth)], None
-    recipe = replace(recipe, anchors=(), classes=(), truth=settled_rules(teacher.classes))
+    notes, validation = [*found.notes, *unused_rules(examples.values.values, recipe.truth)], None
+    by_hand, recipe = recipe, replace(recipe, anchors=(), classes=(), truth=settled_rules(teacher.classes))
     if len(images) > 1:
         best = _choose(teacher, masks, recipe, fixed)
         recipe, validation = best.recipe, best.validation
@@ -249,6 +259,7 @@ def learn(found: ImageSet, recipe: Recipe, fixed: Collection[str] = ()) -> Learn
     if training.jaccard is None:
         raise FileError("The masks have no object pixels to learn from.")
     notes += training.notes
+    taught = teacher.with_names_of(taught, by_hand) if by_hand.classes else taught
     return Learned(
         replace(taught, learned_from=sources),
         tuple(images),

@@ -5,8 +5,9 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from ..core.errors import FileError
-from ..files.folders import ImageSet, gather, named_like_mask
-from ..files.masks import looks_like_mask
+from ..files.folders import gather, named_like_mask
+from ..files.masks import is_photo
+from ..files.pairing import ImageSet
 from ..files.recipes import SavedWork, is_recipe, load_work
 
 
@@ -21,10 +22,10 @@ class Dropped:
 
 def _photo_and_mask(first: Path, second: Path) -> ImageSet | None:
     """By their names or, where those say nothing, by their content."""
-    for is_mask in (named_like_mask, looks_like_mask):
+    for is_mask in (named_like_mask, lambda path: not is_photo(path)):
         verdicts = is_mask(first), is_mask(second)
-        if verdicts[0] != verdicts[1]:
-            photo, mask = (second, first) if verdicts[0] else (first, second)
+        photo, mask = (second, first) if verdicts[0] else (first, second)
+        if verdicts[0] != verdicts[1] and not is_photo(mask):
             return ImageSet((photo,), {photo: mask})
     return None
 

@@ -7,7 +7,7 @@ import numpy as np
 
 from ..core.anchors import followed, with_classes
 from ..core.arrays import Mask, Matrix, Raster, Table
-from ..core.assign import Assignment, assign
+from ..core.assign import Assignment, assign, inertia_after_update
 from ..core.cleanup import clean
 from ..core.colours import Colour, to_hex
 from ..core.counts import LabelTable
@@ -18,7 +18,7 @@ from ..core.rasters import cross_count
 from ..core.recipe import Anchor, Recipe
 from ..core.scoring import Score, as_classes, score
 from ..core.steps import Run, Step
-from ..core.truth import GroundTruth, TruthClass, truth_classes, unused_rules
+from ..core.truth import GroundTruth, TruthClass, conventions, truth_classes, unused_rules
 from ..files.recipes import identify
 from .source import Counted, Source
 
@@ -65,7 +65,12 @@ class Result:
 
     @property
     def inertia(self) -> float:
-        return self.assignment.inertia
+        if not self.updated:
+            return self.assignment.inertia
+        settings, following = self.run.settings, self.run.steps[self.step_number + 1]
+        return inertia_after_update(
+            self.counted.tree(settings.space), self.assignment, following.centroids, settings.lightness
+        )
 
     @property
     def is_cleaned(self) -> bool:
@@ -218,12 +223,13 @@ class Result:
     def notes(self) -> list[str]:
         notes = [*self.source.picture.notes, *self.chosen, *self.run.notes]
         if self.truth and self.score:
-            notes += [
-                *self.truth.notes,
-                *unused_rules(self.truth.values, self.recipe.truth),
-                *self.score.notes,
-            ]
+            notes += [*unused_rules(self.truth.values, self.recipe.truth), *self.truth_notes]
         return notes
+
+    @lazy
+    def truth_notes(self) -> list[str]:
+        assert self.truth and self.score
+        return [*self.truth.notes, *conventions(self.truth.bordered_values, self.recipe.truth), *self.score.notes]
 
     def prepared(self) -> "Result":
         """Computes all that a window shows, so that reading it costs nothing."""
@@ -254,4 +260,5 @@ def derive(
     truth: GroundTruth | None = None,
     on_step: Callable[[Step], object] | None = None,
 ) -> Result:
+    source = source.with_levels(recipe.levels)
     return Result(source, source.counted(recipe.region), recipe, source.run(recipe, on_step), truth)

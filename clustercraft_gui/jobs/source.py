@@ -10,13 +10,13 @@ from ..core.counts import ColourCounts, count_colours
 from ..core.errors import FileError
 from ..core.kmeans import fit, frozen_run
 from ..core.memo import Memo, lazy
-from ..core.recipe import Recipe
+from ..core.recipe import Levels, Recipe
 from ..core.region import Region
 from ..core.settings import Space
 from ..core.steps import Run, Step
 from ..core.tree import ColourTree, build_tree
 from ..core.truth import GroundTruth
-from ..files.images import Picture
+from ..files.images import Picture, read_picture
 
 
 @dataclass(frozen=True, eq=False)
@@ -61,7 +61,15 @@ class Source:
         self.picture = picture
         self.cleaned: Memo[Raster] = Memo()
         self._counted: Memo[Counted] = Memo()
+        self._rescaled: Memo[Source] = Memo()
         self._run: Memo[Run] = Memo()
+
+    def with_levels(self, levels: Levels | None) -> "Source":
+        """A recipe's white level holds even for a deep image that was opened before it."""
+        path = self.picture.path
+        if not (levels and path) or self.picture.levels in (None, levels):
+            return self
+        return self._rescaled.get(levels, lambda: Source(read_picture(path, levels)))
 
     def counted(self, region: Region | None) -> Counted:
         return self._counted.get(region, lambda: Counted(self.picture, self._valid(region)))
@@ -70,10 +78,10 @@ class Source:
         picture = self.picture
         if region is None:
             return picture.opaque
-        if not fits(region, picture):
+        if (region.width, region.height) != (picture.width, picture.height):
             raise FileError(
                 f"The image is {picture.width} × {picture.height} pixels, "
-                f"but the region was drawn on {region.width} × {region.height}."
+                f"but the region was drawn on {region.width} × {region.height}; clear the region to use it."
             )
         return region.mask() if picture.opaque is None else region.mask() & picture.opaque
 
@@ -87,7 +95,3 @@ class Source:
             return fit(tree, recipe.settings, on_step)
 
         return self._run.get((recipe.region, recipe.settings, recipe.centroids), compute)
-
-
-def fits(region: Region, picture: Picture) -> bool:
-    return (region.width, region.height) == (picture.width, picture.height)

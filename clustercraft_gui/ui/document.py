@@ -14,10 +14,12 @@ from ..core.errors import SettingError
 from ..core.recipe import Recipe, TruthRules
 from ..core.truth import GroundTruth, unused_rules
 from ..core.views import View
-from ..files.folders import ImageSet
+from ..files.pairing import ImageSet
 from ..jobs.result import Result, derive
 from ..jobs.source import Source
 from .workers import KMeansWorker, Worker
+
+LEARNING = "Learning"
 
 
 @dataclass(frozen=True)
@@ -70,6 +72,8 @@ class Document(QObject):
         self.recipe_file: Path | None = None
         self.history = QUndoStack(self)
         self._saved = self.recipe
+        self._shown_index = 0  # where in the history the result is from
+        self._opened: Recipe | None = None
         self._tuned: object = None
         self._gesture: tuple[Gesture, _Edit] | None = None
         self.live, self.jobs = KMeansWorker(self), Worker(self)
@@ -93,6 +97,8 @@ class Document(QObject):
         """Shows another image. With `same_work` the recipe and its history carry on."""
         self.live.cancel()
         self.source, self.truth = result.source, result.truth
+        if not self.recipe.frozen:
+            self.recipe_file = None  # saving would put this image's fit over the other's
         if not same_work:
             self.history.clear()
             self.recipe, self._gesture = result.recipe, None
@@ -106,6 +112,11 @@ class Document(QObject):
 
     def set_truth(self, truth: GroundTruth | None) -> None:
         self.truth = truth
+        if self.images and self.path:
+            masks = {image: mask for image, mask in self.images.masks.items() if image != self.path}
+            self.set_images(
+                replace(self.images, masks=masks | ({self.path: truth.path} if truth and truth.path else {}))
+            )
         rules = self.recipe.truth
         if truth and not self.images and unused_rules(truth.values, TruthRules(rules.background)):
             self.edit("Reset the ground truth's classes", replace(self.recipe, truth=TruthRules()))
@@ -115,6 +126,10 @@ class Document(QObject):
     def set_images(self, images: ImageSet | None) -> None:
         self.images = images
         self.images_changed.emit()
+
+    @property
+    def is_learning(self) -> bool:
+        return any(task.title == LEARNING and not task.cancelled for task in self.jobs.tasks)
 
     def snapshot(self) -> Callable[[], Result]:
         """Gives a job the finished result of the present state, whatever is edited meanwhile."""
@@ -164,7 +179,7 @@ class Document(QObject):
             self.live.segment(self.source, self.recipe, self.truth, lambda result: self._accept(result, play))
 
     def _accept(self, result: Result, play: bool) -> None:
-        previous, self.result = self.result, result
+        previous, self.result, self._shown_index = self.result, result, self.history.index()
         new_run = previous is None or previous.run is not result.run
         if new_run:
             self.set_view(highlight=frozenset())
@@ -173,16 +188,16 @@ class Document(QObject):
         self.result_changed.emit(play and new_run)
 
     def _give_up(self, message: str) -> None:
-        self.complain(message)
         self.job_cancelled(self.live)
+        self.complain(message)
 
     def job_cancelled(self, worker: Worker) -> None:
         """The live worker's result will not come, so the controls return to the one that is shown."""
         if worker is self.live and self.result:
             if self.truth is not self.result.truth:
                 self.set_truth(self.result.truth)
-            while self.recipe != self.result.recipe and self.history.canUndo():
-                self.history.undo()
+            if self.recipe != self.result.recipe:
+                self.history.setIndex(self._shown_index)
             self.edit("Take back an edit", self.result.recipe)
 
     def show(self, frame: Result) -> None:
@@ -219,8 +234,29 @@ class Document(QObject):
     def _tunables(recipe: Recipe, truth: GroundTruth | None) -> object:
         return truth and truth.path, recipe.settings.space, recipe.settings.lightness, recipe.cleanup.smooth
 
-    def mark_saved(self, file: Path | None, recipe: Recipe) -> None:
-        self.recipe_file, self._saved = file, recipe
+    def mark_saved(self, file: Path | None, recipe: Recipe, *, opened: bool = False) -> None:
+        self.recipe_file, self._saved, self._opened = file, recipe, recipe if opened else None
+
+    def recipe_to_apply(self, to_set: bool) -> Recipe | None:
+        """The work that carries on with other images, or None where they start afresh.
+
+        A frozen recipe is there to be applied, and so is one just opened. Classes are frozen for
+        a set too, since fitting each image alone would shuffle their clusters.
+        """
+        recipe, result = self.recipe, self.result
+        meant = recipe == self._opened or (to_set and bool(recipe.classes) and not self.images)
+        if meant and result and result.recipe == recipe and not recipe.frozen:
+            return result.frozen_recipe()
+        return recipe if recipe.frozen or meant or to_set else None
+
+    def carry_on(self, result: Result, play: bool) -> None:
+        """Shows another image with the recipe from `recipe_to_apply`."""
+        was_saved = not self.has_unsaved_work
+        if result.recipe != self.recipe:
+            self.source = None  # no use segmenting the old image again
+            self.edit("Freeze", result.recipe)
+            self._saved = result.recipe if was_saved else self._saved
+        self.open(result, same_work=True, play=play)
 
     @property
     def has_unsaved_work(self) -> bool:

@@ -61,7 +61,7 @@ class Exporter(QObject):
             path = dialogs.folder(self._window, f"Choose a folder for the {kind}")
         if path is None:
             return
-        others = [*document.images.images, *document.images.masks.values()] if document.images else []
+        others = document.images.files if document.images else ()
 
         def work() -> None:
             refuse_inputs(path, [*others, document.recipe_file])
@@ -110,4 +110,4 @@ class Exporter(QObject):
         if not self._document.has_unsaved_work:
             return True
         answer = dialogs.unsaved_work(self._window)
-        return answer == "discard" or (answer == "save" and self.save_recipe())
+        return answer == "discard" or (answer == "save" and self.save_recipe(ask=True))

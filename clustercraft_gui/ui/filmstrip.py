@@ -9,14 +9,15 @@ from PySide6.QtWidgets import QFrame, QListWidget, QListWidgetItem
 
 from ..core.drawing import Viewport
 from ..core.errors import FileError
-from ..core.recipe import Cleanup
-from ..files.folders import ImageSet, display_names
+from ..core.recipe import Cleanup, Recipe
+from ..files.batch_folder import display_names
 from ..files.images import read_picture
+from ..files.pairing import ImageSet
 from ..jobs import learning
 from ..jobs.rendering import Sampling, render_photo
 from . import dialogs
 from .controls import Choice, ElidedLabel, action, button, column, plain_tip, row, to_icon, to_image
-from .document import Document
+from .document import LEARNING, Document
 from .loader import Loader
 from .table import score_text
 from .workers import Worker
@@ -40,6 +41,7 @@ class Filmstrip(QFrame):
         self.setObjectName("bar")
         self._document, self._loader = document, loader
         self._paths: tuple[Path, ...] = ()
+        self._wanted = 0  # ahead of the open image while loading, or where a file was refused
         self._asked: set[int] = set()
         self._thumbnails = Worker(self)
         self.strip = self._make_strip()
@@ -68,8 +70,8 @@ class Filmstrip(QFrame):
         self._later = QTimer(self, singleShot=True, interval=120)
         self._later.timeout.connect(self._load_thumbnail)
         self.strip.horizontalScrollBar().valueChanged.connect(lambda: self._later.start())
-        for signal in (document.images_changed, document.opened):
-            signal.connect(self._refresh)
+        document.images_changed.connect(self._refresh)
+        document.opened.connect(self._follow_image)
         document.recipe_changed.connect(lambda: self.mode.display("frozen" if document.recipe.frozen else "alone"))
         self._refresh()
 
@@ -88,6 +90,11 @@ class Filmstrip(QFrame):
         strip.currentRowChanged.connect(self._open_row)
         return strip
 
+    def _follow_image(self) -> None:
+        if self._document.path in self._paths:
+            self._wanted = self._paths.index(self._document.path)
+        self._refresh()
+
     def _refresh(self) -> None:
         images, path = self._document.images, self._document.path
         self.setVisible(images is not None)
@@ -105,7 +112,7 @@ class Filmstrip(QFrame):
             self.summary.setToolTip(plain_tip("; ".join(images.notes)[:1500]))
 
     def _fill(self, paths: tuple[Path, ...]) -> None:
-        self._paths, self._asked = paths, set()
+        self._paths, self._asked, self._wanted = paths, set(), 0
         self._thumbnails.cancel()
         self.strip.clear()
         blank = QImage(_THUMBNAIL, QImage.Format.Format_ARGB32)
@@ -117,6 +124,10 @@ class Filmstrip(QFrame):
             item.setSizeHint(size)
         if paths:
             self._later.start()
+
+    def make_room(self, needed: bool) -> None:
+        """On a low screen, the thumbnails give way to the lower panel."""
+        self.strip.setVisible(not needed or self.window().height() >= 900)
 
     def resizeEvent(self, event: QResizeEvent) -> None:
         self._later.start()
@@ -140,10 +151,11 @@ class Filmstrip(QFrame):
 
     def _open_row(self, number: int) -> None:
         if number >= 0:
+            self._wanted = number
             self._loader.flip(self._paths[number])
 
     def _flip(self, direction: int) -> None:
-        number = (self.strip.currentRow() + direction) % len(self._paths)
+        number = (self._wanted + direction) % len(self._paths)
         self.strip.setCurrentRow(number, QItemSelectionModel.SelectionFlag.ClearAndSelect)
 
     def _choose_mode(self, mode: str) -> None:
@@ -151,10 +163,21 @@ class Filmstrip(QFrame):
         if mode == "alone":
             document.edit("Refit", document.recipe.with_settings())
         elif document.source:
-            finished = document.snapshot()
+            finished, state = document.snapshot(), self._state()
             document.jobs.submit(
-                "Freezing", lambda: finished().frozen_recipe(), lambda recipe: document.edit("Freeze", recipe)
+                "Freezing", lambda: finished().frozen_recipe(), lambda recipe: self._adopt("Freeze", recipe, state)
             )
+
+    def _state(self) -> object:
+        return self._paths, self._document.recipe
+
+    def _adopt(self, text: str, recipe: Recipe, state: object) -> bool:
+        """A job's recipe must not land unasked on work that was done meanwhile."""
+        question = "Use the new recipe?", "It replaces the changes made while it was being fitted."
+        if agreed := state == self._state() or dialogs.confirm(self, *question):
+            self._document.edit(text, recipe)
+            self._document.recipe_file = None
+        return agreed
 
     def _choose_masks(self) -> None:
         if folder := dialogs.folder(self, "Choose the folder of masks"):
@@ -170,12 +193,15 @@ class Filmstrip(QFrame):
         if images.masks and "smooth" not in fixed:
             recipe = replace(recipe, cleanup=Cleanup())
 
+        state = self._state()
+
         def done(learned: learning.Learned) -> None:
-            document.edit("Learn a recipe", learned.recipe)
+            if not self._adopt("Learn a recipe", learned.recipe, state):
+                return
             words = learned.summary + "."
             if learned.validation:
                 words += f" Cross-validated Jaccard {score_text(learned.validation.jaccard)}."
             notes = "; ".join(learned.notes)
             document.conclude(words + (f" Note: {notes[:300]}{'…' * (len(notes) > 300)}" if notes else ""))
 
-        document.jobs.submit("Learning", lambda: learning.learn(images, recipe, fixed), done)
+        document.jobs.submit(LEARNING, lambda: learning.learn(images, recipe, fixed), done)

@@ -16,11 +16,12 @@ from ..core.jit import is_first_start
 from ..core.progress import report
 from ..core.recipe import Recipe
 from ..core.truth import GroundTruth
-from ..files.access import shown
-from ..files.folders import ImageSet, gather
+from ..files.access import refusing, shown
+from ..files.folders import gather
 from ..files.formats import READABLE
 from ..files.images import ImageLike, read_picture
-from ..files.masks import read_truth
+from ..files.masks import read_truth, try_truth
+from ..files.pairing import ImageSet
 from ..jobs.opening import Dropped, sort_out
 from ..jobs.result import Result, derive
 from ..jobs.source import Source
@@ -59,7 +60,7 @@ def _warm_up() -> None:
 
 def _carried_over(recipe: Recipe) -> Recipe:
     """What still makes sense on an unrelated image."""
-    return Recipe(replace(recipe.settings, starts=(), locks=()), recipe.palette, cleanup=recipe.cleanup)
+    return Recipe(replace(recipe.settings, starts=(), locks=()), recipe.palette)
 
 
 class Loader(QObject):
@@ -106,10 +107,6 @@ class Loader(QObject):
 
             def adopt(truth: GroundTruth) -> None:
                 if document.source is source:
-                    if document.images and document.path and truth.path:
-                        document.set_images(
-                            replace(document.images, masks=document.images.masks | {document.path: truth.path})
-                        )
                     document.set_truth(truth)
 
             self.masks.replace("Reading the ground truth", lambda: read_truth(_pixels(mask), source.picture), adopt)
@@ -141,23 +138,29 @@ class Loader(QObject):
         elif dropped.work:
             self._open_work(dropped)
         elif dropped.is_set:
+            image = document.path if document.path in found.images else found.images[0]
+            recipe = document.recipe_to_apply(to_set=True) or document.recipe
             document.set_images(found)
-            self.flip(document.path if document.path in found.images else found.images[0])
+            self._load(image, found.masks.get(image), recipe, lambda result: document.carry_on(result, play=False))
         else:
             self._open_alone(found.images[0], found.masks.get(found.images[0]))
 
     def _open_alone(self, image: Path | QImage, mask: Path | None) -> None:
-        """A frozen recipe is there to be applied, so it stays; other work belongs to its image."""
         document = self._document
-        keep = document.recipe.frozen
+        kept = document.recipe_to_apply(to_set=False)
 
         def adopt(result: Result) -> None:
-            if keep or self._may_replace():
-                document.set_images(None)
-                document.open(result, same_work=keep)
-                self._remember(result.source.picture.path)
+            if not (kept or self._may_replace()):
+                return
+            document.set_images(None)
+            if kept:
+                document.carry_on(result, play=True)
+                document.tell("The open recipe was applied. Edit > Start Over segments this image afresh.")
+            else:
+                document.open(result, same_work=False)
+            self._remember(result.source.picture.path)
 
-        self._load(image, mask, document.recipe if keep else _carried_over(document.recipe), adopt)
+        self._load(image, mask, kept or _carried_over(document.recipe), adopt)
 
     def _open_work(self, dropped: Dropped) -> None:
         document, work, found = self._document, dropped.work, dropped.found
@@ -171,7 +174,7 @@ class Loader(QObject):
             image = moved
 
         def finish(recipe: Recipe) -> None:
-            document.mark_saved(dropped.recipe_file, recipe)
+            document.mark_saved(dropped.recipe_file, recipe, opened=True)
             self._remember(dropped.recipe_file)
 
         def adopt(result: Result) -> None:
@@ -204,15 +207,13 @@ class Loader(QObject):
         document = self._document
 
         def work() -> tuple[Result, str]:
-            source, truth, problem = Source(read_picture(_pixels(image), recipe.levels)), None, ""
-            try:
-                truth = read_truth(mask, source.picture) if mask else None
-            except FileError as error:
-                problem = str(error)
+            source = Source(read_picture(_pixels(image), recipe.levels))
+            truth, problem = try_truth(mask, source.picture)
             report("Counting colours")
             live = recipe.with_settings()
             same = resume and np.array_equal(source.run(live).centroids, recipe.centroids or ())
-            result = document.live.derive(source, live if same else recipe, truth)
+            with refusing("open", source.picture.path or Path("the image")):
+                result = document.live.derive(source, live if same else recipe, truth)
             # Drawing happens on the window's thread, which must never wait for the compiler.
             result.table.look_up(source.picture.pixels[:1, :1], None)
             drawing.warm_up()

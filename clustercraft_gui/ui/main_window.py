@@ -4,6 +4,7 @@ from PySide6.QtCore import QByteArray, QSize, Qt, Signal
 from PySide6.QtGui import QAction, QCloseEvent, QKeySequence
 from PySide6.QtWidgets import QMainWindow, QMenu, QSizePolicy, QSplitter, QStackedWidget, QToolBar, QToolButton, QWidget
 
+from ..core.recipe import Recipe
 from . import dialogs
 from .camera import Camera
 from .controls import action, boxed, button, column
@@ -18,7 +19,7 @@ from .panels.sidebar import Sidebar
 from .playback import Player
 from .preferences import recall, remember
 from .stage import Stage
-from .status import Banner, StatusBar, ToolHint
+from .status import Banner, StatusBar
 from .theme import Theme, set_icon
 from .timeline import Timeline
 from .tools import Tools
@@ -73,12 +74,13 @@ class MainWindow(QMainWindow):
         document.opened.connect(self._show_work)
         document.images_changed.connect(self._show_work)
         self._show_work()
-        self.resize(1280, 800)
+        self.drawer.toggled.connect(self.filmstrip.make_room)
+        self.resize(QSize(1280, 800).boundedTo(self.screen().availableSize() - QSize(0, 40)))
         self.restoreGeometry(recall("geometry", QByteArray()))
         self._sides.restoreState(recall("sides", QByteArray()))
 
     def _lay_out(self) -> None:
-        images = column(self.stage, ToolHint(self.document, self.tools), self.timeline, self.filmstrip, spacing=0)
+        images = column(self.stage, self.timeline, self.filmstrip, spacing=0)
         images.setStretch(0, 1)
         work = _splitter(Qt.Orientation.Vertical, boxed(images), self.drawer)
         self._sides = _splitter(Qt.Orientation.Horizontal, work, self.sidebar)
@@ -115,7 +117,17 @@ class MainWindow(QMainWindow):
             *(exporter.save, exporter.save_as, self._exports, None),
             action(self, "&Quit", self.close, "Ctrl+Q"),
         )
-        _fill(bar.addMenu("&Edit"), self.undo, self.redo, None, exporter.copy, files.paste, None, views.deselect)
+        _fill(
+            bar.addMenu("&Edit"),
+            self.undo,
+            self.redo,
+            action(self, "&Start Over", lambda: self.document.edit("Start over", Recipe())),
+            None,
+            exporter.copy,
+            files.paste,
+            None,
+            views.deselect,
+        )
         _fill(
             bar.addMenu("&View"),
             *(*views.styles.values(), None, *views.zoom_actions, None, drawer.show_plots, drawer.close_drawer, None),
@@ -153,6 +165,7 @@ class MainWindow(QMainWindow):
         toolbar.toggleViewAction().setVisible(False)
         export = button(action(self, "Export", lambda: None, icon="export"), "")
         export.setMenu(self._exports)
+        self._exports.aboutToHide.connect(lambda: export.setAttribute(Qt.WidgetAttribute.WA_UnderMouse, False))
         export.setPopupMode(QToolButton.ToolButtonPopupMode.InstantPopup)
         self.views.setSizePolicy(QSizePolicy.Policy.Expanding, QSizePolicy.Policy.Preferred)
         for group in (

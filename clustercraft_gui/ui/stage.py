@@ -14,6 +14,7 @@ from .document import Document
 from .drops import DropArea
 from .loader import Loader
 from .pane import Pane
+from .status import ToolHint
 from .table import score_text
 from .tools import Tools
 
@@ -69,8 +70,10 @@ class Stage(QFrame):
             title.setFixedHeight(_TITLE)
             frame.setLayout(column(title, pane, spacing=0))
             frame.setParent(self)
+            frame.hide()
         self._has_truth = False
-        truth_area.hide()
+        # Over the titles, so that taking up a tool does not move the image under the pointer.
+        self._hint = ToolHint(document, tools, self)
         document.frame_changed.connect(self._refresh)
         document.view_changed.connect(self._refresh)
 
@@ -88,10 +91,11 @@ class Stage(QFrame):
         mode = "frozen · " if frame.run.frozen else "fitted alone · " if self._document.images else ""
         self._details[self.segmented].setText(f"{mode}{frame.k} cluster{'s' * (frame.k > 1)}{classes}")
         self._details[self.truth].setText(shown(truth.path) if truth and truth.path else "")
-        self._jaccard.setText(f"Jaccard {score_text(frame.jaccard)}" if truth else "")
+        self._jaccard.setText(f"{frame.score.title} {score_text(frame.jaccard)}" if frame.score else "")
         self._legend.setVisible(self._document.view.style == "errors")
 
     def resizeEvent(self, event: QResizeEvent) -> None:
+        self._hint.setGeometry(0, 0, self.width(), _TITLE + _GAP // 2)
         self._arrange()
 
     def _arrange(self) -> None:
@@ -116,7 +120,8 @@ class Stage(QFrame):
             frame.setGeometry(cell)
             if layout := frame.layout():
                 layout.setGeometry(frame.rect())
-        self._frames[self.truth].setVisible(self._has_truth)
+        for pane, frame in self._frames.items():
+            frame.setVisible(pane is not self.truth or self._has_truth)
         self._camera.fit_zoom = self.segmented.fit_zoom
         self._camera.changed.emit()
 

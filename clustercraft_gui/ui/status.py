@@ -4,7 +4,7 @@ import time
 from collections.abc import Sequence
 
 from PySide6.QtCore import QTimer
-from PySide6.QtWidgets import QFrame, QProgressBar, QStatusBar
+from PySide6.QtWidgets import QFrame, QProgressBar, QStatusBar, QWidget
 
 from ..core.colours import to_hex
 from .camera import Camera
@@ -12,8 +12,6 @@ from .controls import ElidedLabel, action, boxed, button, label, restyle, row, s
 from .document import Document, Tool
 from .tools import Tools, label_at
 from .workers import Task, Worker
-
-_QUIET_SECONDS = 0.2
 
 
 class Banner(QFrame):
@@ -31,7 +29,13 @@ class Banner(QFrame):
         self._timer = QTimer(self, singleShot=True, interval=8000)
         self._timer.timeout.connect(self.hide)
         document.told.connect(self._say)
+        document.history.indexChanged.connect(self._drop_failure)
         self.hide()
+
+    def _drop_failure(self) -> None:
+        """The next edit shows that the user has moved on."""
+        if self.property("alert"):
+            self.hide()
 
     def _say(self, message: str, kind: str) -> None:
         self.text.setText(message)
@@ -45,12 +49,12 @@ class Banner(QFrame):
 class ToolHint(QFrame):
     """Says what a click will do while a tool is active."""
 
-    def __init__(self, document: Document, tools: Tools) -> None:
-        super().__init__()
+    def __init__(self, document: Document, tools: Tools, parent: QWidget) -> None:
+        super().__init__(parent)
         self.setObjectName("banner")
         self._tools, self._text = tools, ElidedLabel("")
         done = action(self, "Done", lambda: document.set_tool(Tool()), tip="Put the tool down (Esc)")
-        self.setLayout(row(self._text, button(done), margins=(14, 4)))
+        self.setLayout(row(self._text, button(done), margins=(14, 1)))
         document.tool_changed.connect(self._refresh)
         document.recipe_changed.connect(self._refresh)
         self.hide()
@@ -95,7 +99,9 @@ class StatusBar(QStatusBar):
             worker.busy_changed.connect(self._watch)
         camera.changed.connect(lambda: zoom.setText(f"{camera.zoom:.0%}"))
         document.result_changed.connect(self._show_notes)
+        self._hovered: tuple[int, int] | None = None
         document.hovered.connect(self._show_pixel)
+        document.frame_changed.connect(lambda: self._show_pixel(self._hovered))
 
     def _show_notes(self) -> None:
         result = self._document.result
@@ -103,8 +109,13 @@ class StatusBar(QStatusBar):
         self.notes.setText("; ".join((*result.source.picture.notes, *result.run.notes)))
 
     def _show_pixel(self, pixel: tuple[int, int] | None) -> None:
-        frame = self._document.frame
-        if pixel is None or frame is None:
+        frame, self._hovered = self._document.frame, pixel
+        if (
+            pixel is None
+            or frame is None
+            or pixel[0] >= frame.source.picture.width
+            or pixel[1] >= frame.source.picture.height
+        ):
             self.pixel.clear()
             self._dot.clear()
             return
@@ -130,7 +141,7 @@ class StatusBar(QStatusBar):
 
     def _show_progress(self) -> None:
         current = self._current()
-        self.progress.setVisible(current is not None and time.monotonic() - current[1].submitted > _QUIET_SECONDS)
+        self.progress.setVisible(current is not None and current[1].is_slow)
         if current is None:
             self._timer.stop()
             return

@@ -18,6 +18,7 @@ from PySide6.QtWidgets import QHeaderView, QTableView
 
 from ..core.colours import Colour
 from .controls import plain_tip, swatch
+from .theme import icon
 
 Index = QModelIndex | QPersistentModelIndex
 _ROOT = QModelIndex()
@@ -52,6 +53,7 @@ class Cell:
     ticked: bool | None = None
     editable: bool = False
     tip: str = ""
+    icon: str = ""
 
 
 def share_text(share: float | None) -> str:
@@ -97,7 +99,7 @@ class _Model(QAbstractTableModel):
             return None
         cell = self.rows[index.row()][index.column()]
         if role == _ICON:
-            return cell.colour and swatch(cell.colour)
+            return icon(cell.icon) if cell.icon else cell.colour and swatch(cell.colour)
         if role == _TICK:
             return None if cell.ticked is None else 2 * cell.ticked
         return plain_tip(cell.tip or cell.text) if role == _TIP else cell.tip if role == _SPOKEN else cell.text

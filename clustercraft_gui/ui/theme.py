@@ -62,7 +62,7 @@ def _palette(look: Tones) -> QPalette:
 
 @lru_cache
 def _drawn(name: str, look: Tones) -> QIcon:
-    icon, source = QIcon(), (RESOURCES / "icons" / f"{name}.svg").read_text()
+    drawn, source = QIcon(), (RESOURCES / "icons" / f"{name}.svg").read_text()
     for mode, colour in ((QIcon.Mode.Normal, look.text), (QIcon.Mode.Disabled, look.faint)):
         renderer = QSvgRenderer(source.replace("#8b93a1", colour).encode())
         for side in (18, 36):
@@ -70,13 +70,17 @@ def _drawn(name: str, look: Tones) -> QIcon:
             pixmap.fill(Qt.GlobalColor.transparent)
             with QPainter(pixmap) as painter:
                 renderer.render(painter)
-            icon.addPixmap(pixmap, mode)
-    return icon
+            drawn.addPixmap(pixmap, mode)
+    return drawn
+
+
+def icon(name: str) -> QIcon:
+    return _drawn(name, tones())
 
 
 def set_icon(target: QAction | QAbstractButton, name: str) -> None:
     target.setProperty("icon_name", name)
-    target.setIcon(_drawn(name, tones()))
+    target.setIcon(icon(name))
 
 
 class Theme(QObject):

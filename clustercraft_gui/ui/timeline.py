@@ -4,6 +4,7 @@ import secrets
 
 from PySide6.QtWidgets import QFrame
 
+from ..core.steps import Step
 from ..jobs.result import Result
 from .controls import Choice, ElidedLabel, Slider, action, button, column, label, row
 from .document import Document
@@ -57,6 +58,7 @@ class Timeline(QFrame):
         controls = row(transport, self.scrubber, self.speed, button(self.reseed, "", "New seed"), spacing=10)
         words = row(self.counter, self.caption, self.inertia, margins=(6, 0))
         self.setLayout(column(controls, words, margins=(8, 6), spacing=2))
+        document.live.stepped.connect(self._show_computing)
         player.changed.connect(self._show_position)
         document.frame_changed.connect(self._show_frame)
         document.recipe_changed.connect(self._follow_recipe)
@@ -65,6 +67,12 @@ class Timeline(QFrame):
         """A frozen recipe has no run to play."""
         self.setVisible(not self._document.recipe.frozen)
         self.reseed.setEnabled(not self._document.recipe.frozen)
+
+    def _show_computing(self, number: int, step: Step) -> None:
+        """Most runs end before anyone could read this."""
+        tasks = self._document.live.tasks
+        if tasks and not tasks[-1].cancelled and tasks[-1].is_slow:
+            self.caption.setText(f"Computing iteration {number}, with inertia {step.inertia:,.0f}…")
 
     def _reseed(self) -> None:
         self._document.edit_settings("Draw a new seed", seed=secrets.randbelow(1_000_000))

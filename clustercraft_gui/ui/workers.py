@@ -24,11 +24,16 @@ class Task(Watcher):
     """It ends in exactly one way: finished, failed or cancelled."""
 
     def __init__(self, title: str, work: Callable[[], Any], done: Callable[[Any], object]) -> None:
-        self.work, self.done = work, done
+        self.title, self.work, self.done = title, work, done
         self.ended: Callable[[], object] | None = None
         self.writes = False  # closing the window would lose its output
-        self.submitted = self.activity_began = time.monotonic()
+        self._submitted = self.activity_began = time.monotonic()
         self.progress = title, 0, 0
+
+    @property
+    def is_slow(self) -> bool:
+        """Long enough under way to be worth showing."""
+        return time.monotonic() - self._submitted > 0.2
 
     def progressed(self, activity: str, done: int, total: int) -> None:
         if activity != self.progress[0]:

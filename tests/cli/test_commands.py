@@ -120,3 +120,8 @@ def test_no_cache_folder_can_be_written(image):
         start_kernel(NUMBA_CACHE_DIR=str(image / "cache"), **only_that_folder).communicate()[0]
         == "[[100.0, 0.0, 0.0]]\n"
     )
+
+
+@pytest.mark.parametrize("arguments", [["segmnet", "a.jpg"], ["a.jpg", "-k", "3"]])
+def test_a_mistyped_command_opens_no_window(cli, arguments):
+    assert cli(*arguments)[0] == 2

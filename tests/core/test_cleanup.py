@@ -51,3 +51,9 @@ def test_shares_and_scores_follow_the_clean_up():
     assert np.array_equal(raw.centroids, cleaned.centroids)
     assert cleaned.jaccard > raw.jaccard + 0.03
     assert [part.pixels for part in cleaned.clusters] == np.bincount(cleaned.labels.ravel()).tolist()
+
+
+def test_a_texture_of_specks_is_not_flooded_from_afar():
+    labels = np.random.default_rng(0).integers(1, 20, (120, 120), np.uint8)
+    labels[:, :10] = 0
+    assert remove_small(labels, None, 40)[:, 40:].all()

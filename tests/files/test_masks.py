@@ -36,6 +36,7 @@ MASKS = {
     "palette": palette_image(DISC.astype(np.uint8)),
     "colours": Image.fromarray(np.array([(9, 9, 200), (250, 99, 0)], np.uint8)[DISC * 1]),
     "alpha on black": Image.fromarray(np.dstack([PLAIN * 0, DISC * np.uint8(255)])),
+    "translucent paint": Image.fromarray(np.dstack([PLAIN * 0 + 200, DISC * np.uint8(100)])),
     "cut-out": Image.fromarray(np.dstack([photo(0, 90, 120), DISC * np.uint8(255)])),
 }
 
@@ -55,6 +56,15 @@ def test_255_is_ignored_among_indices_only():
     assert objects(grey(0, 1, 255), keep=255) == ["1", "255"]
     assert objects(grey(0, 128, 255)) == ["128", "255"]
     assert objects(grey(0, 128, 255), ignore=128) == ["255"]
+
+
+def test_255_stays_the_object_beside_a_trace_of_1_or_among_grey_levels():
+    mask = DISC * np.uint8(255)
+    mask[80, :30] = 1
+    assert segment(PLAIN, k=2, truth=mask).jaccard == 1
+    levels = np.linspace(0, 255, 10).astype(np.uint8).repeat(12)[None].repeat(90, axis=0)
+    assert len(segment(PLAIN, truth=levels).score.objects) == 9
+    assert "mask value 255 ignored, as is usual" in segment(PIXELS, truth=grey(0, 1, 255)).notes
 
 
 def test_neighbouring_labels_stay_apart():
@@ -99,7 +109,7 @@ def test_strays_vanish_but_a_small_class_of_its_own_colour_survives():
     mask[30:40, 30:40] = (0, 252, 1)
     mask[80, :19] = (0, 0, 255)
     mask[85, :25] = (255, 0, 0)
-    assert values(mask) == ["#000000", "#00ff00", "#ff0000"]
+    assert values(mask) == ["0", "#00ff00", "#ff0000"]
 
 
 @pytest.mark.parametrize("kind", ["colour", "grey", "on black"])

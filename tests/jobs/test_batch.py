@@ -1,12 +1,14 @@
 import csv
 import shutil
+from dataclasses import replace
 
 import numpy as np
 import pytest
+from PIL import Image
 
-from clustercraft_gui import FileError, apply, learn, segment
+from clustercraft_gui import FileError, apply, learn, save_recipe, segment
 from clustercraft_gui.files.folders import gather
-from tests.scenes import leaf, leaf_folder, load, photo, save
+from tests.scenes import LEAF, SOIL, SPOT, leaf, leaf_folder, load, photo, save
 
 
 def rows_of(folder):
@@ -62,6 +64,47 @@ def test_the_meaning_of_255_is_decided_for_the_whole_set(tmp_path):
     assert [own.name for own in learn(images, masks).recipe.classes] == ["background", "1", "2"]
 
 
+def compact_palette(classes):
+    used, indices = np.unique(classes, return_inverse=True)
+    image = Image.fromarray(indices.astype(np.uint8))
+    image.putpalette(np.array([(0, 0, 0), (0, 255, 0), (255, 0, 0)], np.uint8)[used].tobytes())
+    return image
+
+
+SPELLINGS = {
+    "colours": lambda classes: np.array([(0, 0, 0), (255, 255, 255), (255, 0, 0)], np.uint8)[classes],
+    "alpha": lambda classes: np.array([(0, 0, 0, 0), (0, 255, 0, 255), (255, 0, 0, 255)], np.uint8)[classes],
+    "compact palette": compact_palette,
+}
+
+
+@pytest.mark.parametrize("spelling", SPELLINGS)
+def test_a_class_is_the_same_in_masks_that_lack_others(tmp_path, spelling):
+    full = leaf()[1]
+    for number, classes in enumerate([full, full, full * 0, np.minimum(full, 1), (full == 2) * np.uint8(2)]):
+        save(np.array([SOIL, LEAF, SPOT], np.uint8)[classes], tmp_path / f"images/{number}.png")
+        mask = SPELLINGS[spelling](classes)
+        (mask if isinstance(mask, Image.Image) else Image.fromarray(mask)).save(tmp_path / f"{number}.png")
+    images, masks = sorted((tmp_path / "images").iterdir()), tmp_path
+    learned = learn(images[1:], masks, k=3)
+    assert (len(learned.recipe.classes), learned.validation.jaccard) == (3, 1)
+    recipe = replace(learn(images[0], masks, k=3).recipe, learned_from=())
+    assert apply(recipe, images, tmp_path / "out", masks).jaccard == 1
+
+
+def test_masks_of_1_and_masks_of_255_mean_one_object(tmp_path):
+    images, masks = leaf_folder(tmp_path, count=2)
+    for number, value in enumerate((1, 255)):
+        save((leaf(number)[1] > 0) * np.uint8(value), masks / f"leaf{number}_mask.png")
+    assert learn(images, masks).validation.jaccard == 1
+
+
+def test_photos_with_names_like_masks_stay_inputs(tmp_path):
+    for name in ("control/1.jpg", "control/1_label.jpg", "GT_line/1.jpg", "GT_line/7.jpg"):
+        save(photo(), tmp_path / name)
+    assert len(gather([tmp_path]).images) == 4
+
+
 def test_one_white_level_serves_the_whole_set(tmp_path):
     dim, bright = (save(np.array([[0, 200, top]], np.uint16), tmp_path / f"{top}.png") for top in (255, 4095))
     recipe = learn([dim, bright], k=2).recipe
@@ -97,9 +140,11 @@ def test_masks_in_a_folder_named_labels_are_not_overwritten(tmp_path):
     images, masks = leaf_folder(tmp_path, count=2)
     shutil.move(masks, tmp_path / "labels")
     recipe = learn(images, k=3).recipe
+    save_recipe(recipe, tmp_path / "recipe.json")
+    assert len(gather([tmp_path]).masks) == 2
     for truth in (tmp_path / "labels", None):
         with pytest.raises(FileError, match="labels"):
-            apply(recipe, images, tmp_path, truth)
+            apply(tmp_path / "recipe.json", images, tmp_path, truth)
 
 
 @pytest.mark.parametrize(
@@ -109,6 +154,7 @@ def test_masks_in_a_folder_named_labels_are_not_overwritten(tmp_path):
         ("i/A.JPG", "m/a_mask.PNG"),
         ("i/001_image.png", "m/001_annotation.png"),
         ("i/a.jpg", "m/a-gt.bmp"),
+        ("i/img_001.jpg", "m/mask_001.png"),
         ("i/a.jpg", "m/a.jpg.png"),
         ("i/day.1.jpg", "m/mask_day.1.tif"),
     ],
@@ -124,8 +170,15 @@ def test_masks_pair_by_name(tmp_path, image, mask):
 
 def test_equal_stems_pair_by_their_folders(tmp_path):
     for name in ("images/a/x.jpg", "images/b/x.jpg", "masks/a/x.png", "masks/b/x.png"):
-        save(photo(), tmp_path / name)
+        save(leaf()["masks" in name], tmp_path / name)
     assert [(image.parent.name, mask.parent.name) for image, mask in gather([tmp_path]).masks.items()] == [
         ("a", "a"),
         ("b", "b"),
     ]
+
+
+def test_learning_keeps_the_users_class_names(tmp_path):
+    images, masks = leaf_folder(tmp_path, count=2)
+    by_hand = segment(images / "leaf0.png", k=3, classes={"rust": [SPOT], "leaf": [LEAF]}, uncounted="other").recipe
+    classes = learn(images, masks, recipe=by_hand, k=8).recipe.classes
+    assert [(own.name, own.counted) for own in classes] == [("other", False), ("leaf", True), ("rust", True)]

@@ -18,6 +18,7 @@ from clustercraft_gui.jobs.exports import EXPORTS
 from clustercraft_gui.jobs.result import derive
 from clustercraft_gui.ui import crashes, workers
 from clustercraft_gui.ui.main_window import MainWindow
+from clustercraft_gui.ui.preferences import recent_files
 from tests.scenes import disc, leaf_folder, photo, save
 from tests.ui.driver import LEFT, SAMPLES, Driver
 
@@ -225,6 +226,6 @@ def test_damaged_preferences_count_as_unset(app, tmp_path):
     damaged = b"[General]\ngeometry=7\nsides=@ByteArray(\\xff)\ntheme=a,b\nspeed=warp\nrecent=@Point(1 2)\n\xff\0[[="
     (tmp_path / "ClusterCraft/ClusterCraft.ini").write_bytes(damaged)
     window = MainWindow()
-    assert (window.theme.choice, window.player.speed, window.width()) == ("system", "Normal", 1280)
+    assert (window.theme.choice, window.player.speed, recent_files()) == ("system", "Normal", [])
     window.close()
     window.deleteLater()

@@ -1,6 +1,7 @@
+import numpy as np
 from PySide6.QtCore import QItemSelectionModel
 
-from tests.scenes import leaf_folder
+from tests.scenes import leaf, leaf_folder, save
 
 
 def test_from_a_dropped_folder_to_the_table(app, cli, tmp_path):
@@ -43,3 +44,42 @@ def test_a_cancelled_batch_leaves_whole_files_and_a_usable_window(app, tmp_path)
     assert not list((tmp_path / "out").rglob("*.part"))
     table = (tmp_path / "out/measurements.csv").read_text()
     assert table.count(",ok,") + table.count(",cancelled,") == 200
+
+
+def test_flipping_passes_a_damaged_file(app, tmp_path):
+    images, _ = leaf_folder(tmp_path, count=2)
+    (images / "leaf0b.png").write_text("no")
+    app.drop(images)
+    app.trigger(app.window.filmstrip.next)
+    assert "leaf0b.png" in app.message
+    assert app.trigger(app.window.filmstrip.next).source.picture.name == "leaf1.png"
+
+
+def test_the_window_takes_the_learned_white_level(app, tmp_path):
+    for top in (900, 3800):
+        save(np.array([[0, 100, top]], np.uint16), tmp_path / f"set/{top:04}.png")
+    assert app.drop(tmp_path / "set").source.picture.levels.white == 1023
+    assert app.trigger(app.window.filmstrip.learn).source.picture.levels.white == 4095
+
+
+def test_a_late_recipe_asks_before_it_replaces_newer_work(app, tmp_path):
+    leaf_folder(tmp_path / "set", count=2)
+    app.drop(tmp_path / "set")
+    asked = app.answer("confirm", False)
+    app.window.filmstrip.learn.trigger()
+    assert not app.window.drawer.measurements.measure.isEnabled()
+    assert app.trigger(app.side.classes.add).classes[1].name == "class 1"
+    assert asked
+
+
+def test_classes_made_on_one_photo_are_frozen_for_a_folder_or_by_a_recipe(app, tmp_path):
+    images, _ = leaf_folder(tmp_path)
+    app.drop(images / "leaf0.png")
+    app.trigger(app.side.classes.add)
+    app.click_pixel(40, 35)
+    app.answer("file_to_save", tmp_path / "spots.json")
+    app.trigger(app.window.exporter.save)
+    assert app.drop(images).run.frozen
+    app.trigger(app.window.filmstrip.close_set)
+    assert not app.drop(tmp_path / "spots.json").run.frozen
+    assert app.drop(images / "leaf1.png").classes[1].pixels == (leaf(1)[1] == 2).sum()

@@ -106,6 +106,7 @@ def test_stepping_alternates_assign_and_update(app):
         frames.append(app.trigger(timeline.forward))
         assert timeline.caption.text().startswith(word)
     start, update, assign = frames
+    assert start.inertia > update.inertia > assign.inertia
     assert np.array_equal(start.labels, update.labels) and not np.array_equal(start.centroids, update.centroids)
     assert np.array_equal(update.centroids, assign.centroids) and not np.array_equal(update.labels, assign.labels)
 

@@ -4,6 +4,7 @@ from collections.abc import Callable
 from importlib import import_module
 from typing import TYPE_CHECKING
 
+from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QSplitter, QTabWidget, QWidget
 
 from ..controls import action, button
@@ -21,6 +22,8 @@ if TYPE_CHECKING:
 
 
 class Drawer(QTabWidget):
+    toggled = Signal(bool)
+
     def __init__(self, document: Document, player: Player, loader: Loader, theme: Theme) -> None:
         super().__init__(documentMode=True)
         self._document, self._player, self._theme = document, player, theme
@@ -53,6 +56,10 @@ class Drawer(QTabWidget):
         self.setCornerWidget(button(self.close_drawer, "", ""))
         self._importer = Worker(self)
         self.hide()
+
+    def setVisible(self, visible: bool, /) -> None:
+        super().setVisible(visible)
+        self.toggled.emit(visible)
 
     def _with_plotting(self, then: Callable[[], None]) -> None:
         """Importing pyqtgraph takes long enough to be kept from the start, and from this thread."""

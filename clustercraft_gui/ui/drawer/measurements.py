@@ -10,7 +10,7 @@ from PySide6.QtWidgets import QWidget
 
 from ...core.recipe import Recipe
 from ...files.access import shown
-from ...files.folders import MEASUREMENTS
+from ...files.batch_folder import MEASUREMENTS
 from ...jobs import batch
 from ...jobs.batch import OK, Batch, Measurement
 from .. import dialogs
@@ -23,34 +23,35 @@ _Entry = tuple[Measurement, list[Cell], list[float | str]]  # with its cells and
 
 
 def _columns(recipe: Recipe) -> list[Column]:
-    columns = [
-        Column("File", 20),
+    names, unit = batch.part_names(recipe), recipe.scale and recipe.scale.unit
+    return [
+        Column("File", 16),
         Column("Distance", 11, True, "How far the colours lie from the recipe's; odd photos are high"),
         Column("Jaccard", 10, True),
-        Column("Learned", 10, True, tip="Used in learning, and so left out of the held-out score"),
-        Column("Pixels", 10, True),
+        Column("Learned", 10, True, "Used in learning, and so left out of the held-out score"),
+        *(Column(f"{name} %", 8, True) for name in names),
+        *(Column(f"{name} {unit}²", 10, True) for name in names if unit),
+        *(Column(f"{name} px", 10, True) for name in names),
+        Column("Pixels", 11, True),
+        Column("Status", 50),
     ]
-    for name in batch.part_names(recipe):
-        columns += [Column(f"{name} %", 7, True), Column(f"{name} px", 10, True)]
-        columns += [Column(f"{name} {recipe.scale.unit}²", 9, True)] if recipe.scale else []
-    return [*columns, Column("Status", 50)]
 
 
-def _entry(measured: Measurement, width: int) -> _Entry:
-    pixels = sum(part.pixels for part in measured.parts)
-    distance, jaccard = measured.distance, measured.jaccard
+def _entry(measured: Measurement, recipe: Recipe) -> _Entry:
+    distance, jaccard, parts = measured.distance, measured.jaccard, batch.all_parts(measured, recipe)
+    sizes: list[tuple[str, float | str]] = [
+        *((share_text(part.share), part.share or 0) for part in parts),
+        *((amount_text(part.area), part.area) for part in parts if part.area is not None),
+        *((f"{pixels:,}", pixels) for pixels in (*(part.pixels for part in parts), measured.pixels)),
+    ]
     pairs: list[tuple[str, float | str]] = [
         (measured.file, measured.file.casefold()),
         ("failed", float("inf")) if distance is None else (f"{distance:.2f}", distance),
         (score_text(jaccard) if measured.score else "", -1 if jaccard is None else jaccard),
         ("yes" * measured.learned, measured.learned),
-        (f"{pixels:,}" if pixels else "", pixels),
+        *(sizes if measured.parts else [("", -1)] * len(sizes)),
+        (measured.status, measured.status),
     ]
-    for part in measured.parts:
-        pairs += [(share_text(part.share), part.share or 0), (f"{part.pixels:,}", part.pixels)]
-        pairs += [] if part.area is None else [(amount_text(part.area), part.area)]
-    pairs += [("0" if pixels else "", 0)] * (width - 1 - len(pairs))
-    pairs.append((measured.status, measured.status))
     tip = "" if measured.status == OK else measured.status
     return measured, [Cell(text, tip=tip) for text, _ in pairs], [key for _, key in pairs]
 
@@ -64,7 +65,7 @@ class MeasurementsPage(QWidget):
         self._entries: list[_Entry] = []
         self._arrived: deque[_Entry] = deque()
         self._columns: list[Column] = []
-        self._folder, self._running = Path(), False
+        self._folder, self._running, self._verdict = Path(), False, ""
         self.batch: Batch | None = None
         self.measure = action(
             parent, "Measure &All…", self._measure, "Ctrl+R", tip="Measure every image, and write a table and labels"
@@ -83,12 +84,13 @@ class MeasurementsPage(QWidget):
         self.setLayout(column(top, self.table, margins=(12, 4), spacing=4))
         self._timer = QTimer(self, interval=300)
         self._timer.timeout.connect(self._take_arrivals)
-        for signal in (document.images_changed, document.opened):
+        for signal in (document.images_changed, document.opened, document.jobs.busy_changed):
             signal.connect(self._enable)
+        document.recipe_changed.connect(self._show_verdict)
         self._enable()
 
     def _enable(self) -> None:
-        self.measure.setEnabled(self._document.images is not None and not self._running)
+        self.measure.setEnabled(self._document.images is not None and not (self._running or self._document.is_learning))
         for each in (self.open_csv, self.open_folder):
             each.setEnabled(not self._running)
 
@@ -105,7 +107,7 @@ class MeasurementsPage(QWidget):
             return
         self._columns, self._folder, self._running, self.batch = _columns(document.recipe), folder, True, None
         self._entries = []
-        width = len(self._columns)
+        recipe = document.recipe
         run = partial(
             batch.apply,
             document.recipe,
@@ -113,12 +115,12 @@ class MeasurementsPage(QWidget):
             folder,
             overlays=self.overlays.isChecked(),
             recipe_file=document.recipe_file,
-            on_row=lambda measured: self._arrived.append(_entry(measured, width)),
+            on_row=lambda measured: self._arrived.append(_entry(measured, recipe)),
         )
 
         def work() -> tuple[Batch, list[_Entry]]:
             finished = run()
-            return finished, [_entry(measured, width) for measured in finished.rows]
+            return finished, [_entry(measured, recipe) for measured in finished.rows]
 
         task = document.jobs.submit("Measuring images", work, self._finish)
         task.writes, task.ended = True, self._end
@@ -141,11 +143,18 @@ class MeasurementsPage(QWidget):
         good = sum(measured.status == OK for measured in finished.rows)
         how = "with the frozen recipe" if finished.recipe.frozen else "each fitted alone"
         words = f"Measured {good} of {len(finished.rows)} images, {how}."
-        if finished.held_out:
-            words += f" Held-out Jaccard {score_text(finished.jaccard)} on {len(finished.held_out)} images."
+        if total := finished.score:
+            kind = "Held-out" if finished.recipe.learned_from and not total.best_match else f"Pooled ({total.basis})"
+            words += f" {kind} Jaccard {score_text(total.jaccard)} on {len(finished.held_out)} images."
         elif any(measured.score for measured in finished.rows):
             words += " Every mask was used in learning, so there is no held-out score."
-        self.summary.setText(words)
+        self._verdict = words
+        self._show_verdict()
+
+    def _show_verdict(self) -> None:
+        if self.batch:
+            stale = "The recipe has changed since this run. " * (self.batch.recipe != self._document.recipe)
+            self.summary.setText(stale + self._verdict)
 
     def _end(self) -> None:
         self._timer.stop()

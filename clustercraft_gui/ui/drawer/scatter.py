@@ -50,14 +50,14 @@ class _Cloud(pg.GraphicsObject):  # type: ignore[misc]
             painter.setPen(QPen(colour, 3))
             painter.drawPointsNp(*np.ascontiguousarray(points * scale + shift))
         painter.setRenderHint(QPainter.RenderHint.Antialiasing)
-        radius = 6 if len(self.centroids) <= 32 else 3
+        radius, rim_width = (6, 2) if len(self.centroids) <= 32 else (2, 0.7)
         for colour, trail in self.centroids:
             path = [QPointF(x, y) for x, y in (trail * scale + shift).T.tolist()]
             rim = QColor(255, 255, 255, colour.alpha())
-            if len(self.centroids) <= 64:
+            if len(self.centroids) <= 32:
                 painter.setPen(QPen(rim, 1, Qt.PenStyle.SolidLine))
                 painter.drawPolyline(path)
-            painter.setPen(QPen(rim, 2))
+            painter.setPen(QPen(rim, rim_width))
             painter.setBrush(colour)
             painter.drawEllipse(path[-1], radius, radius)
 

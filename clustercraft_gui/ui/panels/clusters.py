@@ -76,7 +76,7 @@ class ClustersPanel(QWidget):
         assert frame
         scale, locks = frame.recipe.scale, len(frame.recipe.settings.locks)
         size = Column(f"{scale.unit}²" if scale else "Pixels", 10, right=True)
-        columns = [Column("#", 3), Column("Colour"), size, Column("Share", 6, right=True)]
+        columns = [Column("#", 3 + 2 * bool(locks)), Column("Colour"), size, Column("Share", 6, right=True)]
         if frame.classes:
             columns[2] = Column("Class", 12)
         rows = []
@@ -86,9 +86,13 @@ class ClustersPanel(QWidget):
                 middle = Cell(frame.classes[number].name, frame.classes[number].colour)
             else:
                 middle = Cell(f"{part.pixels:,}" if part.area is None else amount_text(part.area), tip=tip)
-            name = part.colour + " locked" * (part.number < locks and not frame.classes)
             rows.append(
-                [Cell(str(part.number)), Cell(name, part.colour, tip=tip), middle, Cell(share_text(part.share))]
+                [
+                    Cell(str(part.number), tip=tip, icon="lock" * (part.number < locks)),
+                    Cell(part.colour, part.colour, tip=tip),
+                    middle,
+                    Cell(share_text(part.share)),
+                ]
             )
         self.table.display(columns, rows)
         self.table.display_selection(self._document.view.highlight)

@@ -4,12 +4,20 @@ from PySide6.QtWidgets import QFormLayout, QLineEdit, QWidget
 
 from ...core.colours import parse_colours
 from ...core.recipe import Recipe
-from ...core.settings import MAX_ITERATIONS, MAX_K, MAX_SEED, SPACE_NAMES
-from ..controls import Choice, SliderSpin, Spin, label
+from ...core.settings import MAX_ITERATIONS, MAX_K, MAX_SEED, SPACE_NAMES, Settings
+from ..controls import Choice, SliderSpin, Spin, action, button, label
 from ..document import Document
 
 _GIVEN = "given"
 _STARTS = {"auto": "Auto (search)", "kmeans++": "k-means++", "random": "Random pixels", _GIVEN: "Typed colours"}
+
+
+def _usual(settings: Settings) -> Settings:
+    return Settings(k=settings.k, locks=settings.locks, seed=settings.seed)
+
+
+def is_unusual(recipe: Recipe) -> bool:
+    return recipe.settings != _usual(recipe.settings) and not recipe.frozen
 
 
 class SettingsPanel(QWidget):
@@ -45,12 +53,17 @@ class SettingsPanel(QWidget):
         ):
             control.setToolTip(tip)
             self._form.addRow(label(name, "muted"), control)
+        self.reset = action(
+            self, "Reset to defaults", lambda: edit("Reset the settings", **vars(_usual(document.recipe.settings)))
+        )
+        self._form.addRow(label(), button(self.reset))
         document.recipe_changed.connect(self._refresh)
         self._refresh()
 
     def _refresh(self) -> None:
         settings = self._document.recipe.settings
         self.setEnabled(not self._document.recipe.frozen)
+        self.reset.setEnabled(is_unusual(self._document.recipe))
         self.space.display(settings.space)
         self.lightness.display(settings.lightness)
         self.lightness.setEnabled(settings.space == "lab")

@@ -16,7 +16,7 @@ from .cleanup import CleanupPanel
 from .clusters import ClustersPanel
 from .picks import PicksPanel
 from .region import RegionPanel
-from .settings import SettingsPanel
+from .settings import SettingsPanel, is_unusual
 from .truth import TruthPanel
 
 
@@ -48,6 +48,7 @@ class Section(QFrame):
 
     def _follow(self) -> None:
         used, self._used = self._used, bool(self._in_use(self._document.recipe))
+        self.header.setText(self.header.accessibleName() + "  •" * self._used)
         if self._used and not used:
             self.header.setChecked(True)
 
@@ -73,12 +74,13 @@ class Sidebar(QScrollArea):
                 ("Pick and lock", self.picks, lambda recipe: recipe.settings.locks),
                 ("Region and scale", self.region, lambda recipe: recipe.region or recipe.scale),
                 ("Clean-up", self.cleanup, lambda recipe: recipe.cleanup),
-                ("Settings", self.settings, lambda recipe: recipe.settings.starts),
+                ("Settings", self.settings, is_unusual),
             )
         }
         for section in self.sections.values():
             section.header.clicked.connect(lambda _, section=section: self._reveal(section))
         self.classes.add.triggered.connect(lambda: self._reveal(self.sections["Classes"]))
+        self.classes.add.triggered.connect(lambda: self.clusters.table.setFocus())
         self.setWidget(boxed(column(self.clusters, self.truth, *self.sections.values(), None, spacing=0)))
         self.setMinimumWidth(max(330, self.fontMetrics().horizontalAdvance("0") * 40))
         self.setMaximumWidth(560)

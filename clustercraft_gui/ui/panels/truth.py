@@ -33,9 +33,12 @@ def _cells(frame: Result, scored: ClassScore) -> list[Cell]:
     truth = scored.truth
     names = ", ".join(frame.parts[number].name if frame.classes else str(number) for number in scored.labels)
     figures = ", ".join(f"{measure} {score_text(getattr(scored, measure))}" for measure in MEASURES[1:])
+    match = Cell("" if truth.ignored else names or "none")
+    if frame.classes and scored.labels:
+        match = Cell("+" * (len(scored.labels) > 1), frame.classes[scored.labels[0]].colour, tip=names)
     return [
         Cell(truth.name, truth.colour, editable=len(truth.values) > 1),
-        Cell("" if truth.ignored else names or "none"),
+        match,
         Cell(
             "" if truth.ignored else score_text(scored.jaccard),
             tip=f"{scored.intersection:,} of {scored.union:,} pixels; {figures}",
@@ -66,10 +69,11 @@ class TruthPanel(DropArea):
         self.jaccard, self.basis, self.notes = label(role="figure"), label(role="muted"), label(role="muted", wrap=True)
         self.jaccard.setAccessibleName("Jaccard coefficient")
         self.figures = {name: label() for name in ("Dice", "Precision", "Recall", "Intersection", "Union")}
+        self._names = {name: label(name, "muted") for name in self.figures}
         grid = QGridLayout()
         grid.setVerticalSpacing(1)
         for number, (name, value) in enumerate(self.figures.items()):
-            grid.addWidget(label(name, "muted"), number // 3 * 2, number % 3)
+            grid.addWidget(self._names[name], number // 3 * 2, number % 3)
             grid.addWidget(value, number // 3 * 2 + 1, number % 3)
             grid.setColumnStretch(number % 3, 1)
             value.setContentsMargins(0, 0, 0, 4)
@@ -100,7 +104,7 @@ class TruthPanel(DropArea):
             return
         self.jaccard.setText(score_text(score.jaccard, 5))
         self.basis.setText(score.basis + "\ntuned on this mask" * self._document.is_tuned(frame))
-        self._title.setText("Mean Jaccard" if len(score.objects) > 1 else "Jaccard")
+        self._title.setText(score.title)
         self.basis.setToolTip("The clusters were matched to the classes with this mask" if score.best_match else "")
         texts = [
             *(score_text(score.mean(measure)) for measure in MEASURES[1:]),
@@ -109,10 +113,11 @@ class TruthPanel(DropArea):
         ]
         for value, text in zip(self.figures.values(), texts, strict=True):
             value.setText(text)
+        for name in ("Intersection", "Union"):
+            self._names[name].setText(f"Σ {name.lower()}s" if len(score.objects) > 1 else name)
         self.table.display(_COLUMNS, [_cells(frame, scored) for scored in score.rows])
         notes = " ".join(
-            f"{note[0].upper()}{note[1:]}." if note[:2] != "k " else f"{note}."
-            for note in (*frame.truth.notes, *score.notes)
+            f"{note[0].upper()}{note[1:]}." if note[:2] != "k " else f"{note}." for note in frame.truth_notes
         )
         self.notes.setText(notes)
         self.notes.setVisible(bool(notes))

@@ -1,0 +1,1 @@
+"""Speed and error against other tools, and as users feel them."""

@@ -1,0 +1,41 @@
+"""Times ClusterCraft on a folder of images, and prints the tables as Markdown."""
+
+import argparse
+import multiprocessing
+import os
+import platform
+from importlib import import_module
+from pathlib import Path
+
+PARTS = ("peers", "window", "start", "memory", "features", "learning")
+
+
+def run(part, arguments):
+    import_module(f"benchmarks.{part}").main(arguments)
+
+
+if __name__ == "__main__":
+    from clustercraft_gui.files.folders import gather
+
+    parser = argparse.ArgumentParser(prog="benchmarks/run", description=__doc__)
+    parser.add_argument("folder", type=Path, help="photos; those of 8 megapixels and up count as large")
+    parser.add_argument("--only", nargs="+", choices=PARTS, default=PARTS)
+    parser.add_argument("--plot", type=Path, help="write the plot of time against error here")
+    parser.add_argument(
+        "--set",
+        nargs="+",
+        action="append",
+        default=[],
+        metavar="IMAGES MASKS [MERGE]",
+        help="for learning: a quoted pattern of images, their folder of masks, and values to merge",
+    )
+    arguments = parser.parse_args()
+    arguments.images = gather([arguments.folder]).images
+    print(f"{os.cpu_count()} cores, {platform.machine()}, Python {platform.python_version()}", flush=True)
+    for part in arguments.only:
+        # A process each, so that one part's threads and memory cannot slow the next.
+        process = multiprocessing.get_context("spawn").Process(target=run, args=(part, arguments))
+        process.start()
+        process.join()
+        if process.exitcode:
+            raise SystemExit(f"The {part} benchmark failed.")
