@@ -4,14 +4,11 @@ import argparse
 import multiprocessing
 import os
 import platform
-from importlib import import_module
 from pathlib import Path
 
+from .common import run_part
+
 PARTS = ("peers", "window", "start", "memory", "features", "learning")
-
-
-def run(part, arguments):
-    import_module(f"benchmarks.{part}").main(arguments)
 
 
 if __name__ == "__main__":
@@ -34,7 +31,7 @@ if __name__ == "__main__":
     print(f"{os.cpu_count()} cores, {platform.machine()}, Python {platform.python_version()}", flush=True)
     for part in arguments.only:
         # A process each, so that one part's threads and memory cannot slow the next.
-        process = multiprocessing.get_context("spawn").Process(target=run, args=(part, arguments))
+        process = multiprocessing.get_context("spawn").Process(target=run_part, args=(part, arguments))
         process.start()
         process.join()
         if process.exitcode:

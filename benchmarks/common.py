@@ -1,11 +1,16 @@
 """Timing, and tables."""
 
 import time
+from importlib import import_module
 from statistics import median
 
 from PIL import Image
 
 LARGE = 7.9e6  # cameras round their megapixels up
+
+
+def run_part(part, arguments):
+    import_module(f"benchmarks.{part}").main(arguments)
 
 
 def pixels_in(path):

@@ -26,7 +26,7 @@ def start(program, cache):
         empty, began, shown = ImageGrab.grab(corner).tobytes(), time.perf_counter(), None
         with subprocess.Popen([*program, RESOURCES / "samples/coffee.jpg"], cwd=folder, env=environment) as app:
             while not (preferences.exists() and "coffee" in preferences.read_text()) and app.poll() is None:
-                time.sleep(0.03)
+                time.sleep(0.04 if shown is None else 0.01)
                 if shown is None and ImageGrab.grab(corner).tobytes() != empty:
                     shown = time.perf_counter() - began
             finished = time.perf_counter() - began

@@ -17,7 +17,7 @@ from .arrays import (
     Table,
     mask_rows,
 )
-from .jit import kernel, unsigned, word
+from .jit import kernel, load, unsigned, word
 from .memo import lazy
 from .parallel import in_parallel, strips
 
@@ -172,6 +172,5 @@ def compose(photo: Pixels, visible: Mask | None, layer: Layer) -> Pixels:
 
 def warm_up() -> None:
     """Loads these kernels, so that the window's thread never has to."""
-    pixels, viewport = np.zeros((1, 1, 3), np.uint8), Viewport.fitting(1, 1, 1)
-    viewport.pick(pixels[..., 0])
-    compose(viewport.pixels(pixels), None, Layer())
+    for each in (_pick, _average, _compose):
+        load(each)

@@ -1,5 +1,6 @@
 """Compiles kernels with Numba on first use, and keeps them in the user's cache folder.
 
+Numba itself is imported only then, so that the window can appear first.
 A kernel may call helpers of its own file only: Numba's cache does not notice changes elsewhere.
 """
 
@@ -11,27 +12,36 @@ from functools import update_wrapper
 from pathlib import Path
 from typing import Any, TypeVar, cast, get_type_hints
 
-import numba
 from platformdirs import user_cache_path
 
 F = TypeVar("F", bound=Callable[..., Any])
 
 CACHE = Path(os.environ.get("NUMBA_CACHE_DIR") or user_cache_path("ClusterCraft", False) / "kernels")
 _OPTIONS = {"nogil": True, "error_model": "numpy", "no_cfunc_wrapper": True}
-_SCALARS = {int: numba.int64, float: numba.float64, bool: numba.boolean}
 _compiling = threading.Lock()
 
 
-def _argument_type(hint: Any) -> Any:
-    if hint in _SCALARS:
-        return _SCALARS[hint]
+class _Deferred:
+    """Stands in a module for something of Numba's, until one of its kernels is compiled."""
+
+    def __init__(self, make: Callable[[Any], Any]) -> None:
+        self.make = make
+
+
+def _argument_type(numba: Any, hint: Any) -> Any:
+    if hint in (int, float):
+        return numba.int64 if hint is int else numba.float64
     dtype, dimensions, written = hint.__metadata__
     return numba.types.Array(getattr(numba, dtype), dimensions, "C", readonly=not written)
 
 
 def _compile(function: Callable[..., Any]) -> Callable[..., Any]:
+    import numba
+
+    names = function.__globals__
+    names.update({name: value.make(numba) for name, value in names.items() if isinstance(value, _Deferred)})
     hints = get_type_hints(function, include_extras=True)
-    signature = [tuple(_argument_type(hint) for name, hint in hints.items() if name != "return")]
+    signature = [tuple(_argument_type(numba, hint) for name, hint in hints.items() if name != "return")]
     host_cache, numba.config.CACHE_DIR = numba.config.CACHE_DIR, str(CACHE)
     try:
         compiled = numba.njit(signature, cache=True, **_OPTIONS)(function)
@@ -69,7 +79,12 @@ def kernel(function: F) -> F:
 
 def helper(function: F) -> F:
     """A compiled function that kernels of the same file call."""
-    return cast(F, numba.njit(no_cpython_wrapper=True, **_OPTIONS)(function))
+    return cast(F, _Deferred(lambda numba: numba.njit(no_cpython_wrapper=True, **_OPTIONS)(function)))
+
+
+def load(function: Callable[..., Any]) -> None:
+    """Compiles a kernel without calling it."""
+    cast(Kernel, function).load()
 
 
 def is_first_start() -> bool:
@@ -78,6 +93,6 @@ def is_first_start() -> bool:
 
 
 # Numba checks every signed index for wrap-around, which keeps loops from vectorising.
-unsigned = cast(Callable[[Any], int], numba.uint64)
-signed = cast(Callable[[Any], int], numba.int64)
-word = cast(Callable[[Any], int], numba.uint32)
+unsigned = cast(Callable[[Any], int], _Deferred(lambda numba: numba.uint64))
+signed = cast(Callable[[Any], int], _Deferred(lambda numba: numba.int64))
+word = cast(Callable[[Any], int], _Deferred(lambda numba: numba.uint32))

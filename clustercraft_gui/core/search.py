@@ -10,44 +10,57 @@ from random import Random
 import numpy as np
 
 from .arrays import IndicesOut, Matrix, MatrixOut, Points, Vector
-from .jit import helper, kernel, word
+from .jit import helper, kernel, load, word
 from .progress import checkpoint
 from .settings import FULL_SCALE, Settings
 from .steps import Phase, Step
 from .tree import ColourTree
 
 _CELLS = 384
-_CELLS_PER_CLUSTER = 48
+_CELLS_PER_CLUSTER = 64
 _SETTLED = 0.002
 _MAX_ITERATIONS = 40
-_DEEPEST_BREATH = 4
-_FAILURES = 8
+_DEEPEST_BREATH = 8
+_FAILURES = 16
 _WORTHWHILE = 1e-4
 
 # A float's bits sort as it does. With the label in the lowest nine, one minimum finds both.
 _LABEL_BITS = 511
 _NEAREST, _SECOND, _LABEL = range(3)
+_Centre = tuple[np.float32, np.float32, np.float32, int]  # with its label
+_Cell = tuple[np.float32, np.float32, np.float32, np.float32]  # with the lightness weight
+
+
+@helper
+def _centre(centroids: MatrixOut, k: int, label: int) -> _Centre:
+    """Past the last centroid, one that is too far away to matter."""
+    row, away = min(label, k - 1), 1e6 * (label >= k)
+    return np.float32(centroids[row, 0]), np.float32(centroids[row, 1] + away), np.float32(centroids[row, 2]), label
+
+
+@helper
+def _ranked(cell: _Cell, centre: _Centre, best: int, second: int) -> tuple[int, int]:
+    dx, dy, dz = (cell[0] - centre[0]) * cell[3], cell[1] - centre[1], cell[2] - centre[2]
+    rank = word(np.float32(dx * dx + dy * dy + dz * dz).view(np.uint32) & ~_LABEL_BITS | centre[3])
+    return min(best, rank), min(second, max(best, rank))
 
 
 @helper
 def _rank(cells: Points, centroids: MatrixOut, k: int, lightness: float, ranks: IndicesOut) -> None:
     """Finds each cell's nearest and second nearest centroid, with their squared distances."""
-    xs, ys, zs, nearest, second = cells[0], cells[1], cells[2], ranks[_NEAREST], ranks[_SECOND]
-    weight = np.float32(lightness)
+    xs, ys, zs, nearest, seconds = cells[0], cells[1], cells[2], ranks[_NEAREST], ranks[_SECOND]
     for cell in range(len(xs)):
-        nearest[cell] = second[cell] = 0x7F000000
-    for label in range(k):
-        x, y, z = (
-            np.float32(centroids[label, 0]),
-            np.float32(centroids[label, 1]),
-            np.float32(centroids[label, 2]),
-        )
+        nearest[cell] = seconds[cell] = 0x7F000000
+    # Four centroids in each pass, since loads and stores cost more than the arithmetic.
+    for first in range(0, k, 4):
+        a, b = _centre(centroids, k, first), _centre(centroids, k, first + 1)
+        c, d = _centre(centroids, k, first + 2), _centre(centroids, k, first + 3)
         for cell in range(len(xs)):
-            dx, dy, dz = (xs[cell] - x) * weight, ys[cell] - y, zs[cell] - z
-            rank = word(np.float32(dx * dx + dy * dy + dz * dz).view(np.uint32) & ~_LABEL_BITS | label)
-            best = nearest[cell]
-            second[cell] = min(second[cell], max(best, rank))
-            nearest[cell] = min(best, rank)
+            point = xs[cell], ys[cell], zs[cell], np.float32(lightness)
+            best, second = _ranked(point, a, nearest[cell], seconds[cell])
+            best, second = _ranked(point, b, best, second)
+            best, second = _ranked(point, c, best, second)
+            nearest[cell], seconds[cell] = _ranked(point, d, best, second)
 
 
 @helper
@@ -157,6 +170,10 @@ def _advance(
         if gain <= _WORTHWHILE * inertia or inertia - 8 * gain > to_beat:
             break
     return inertia
+
+
+def warm_up() -> None:
+    load(_advance)
 
 
 def largest_move(before: Matrix, after: Matrix, settings: Settings) -> float:

@@ -1,6 +1,7 @@
 """Chooses one decoder from a file's header, and returns the samples as they are stored."""
 
 import logging
+import re
 from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any, BinaryIO
@@ -13,7 +14,8 @@ from ..core.errors import FileError
 
 MAX_PIXELS = 300_000_000
 FORMATS = "JPEG, PNG, TIFF, WebP, BMP, GIF, AVIF or HEIC"
-_PILLOW_FORMATS = ("JPEG", "PNG", "WEBP", "BMP", "GIF", "AVIF")
+_JPEG_MARKER = re.compile(rb"\xff[\xc0-\xcf\xda-\xfe]")
+_PILLOW_FORMATS = ("PNG", "WEBP", "BMP", "GIF", "AVIF")
 _HEIC_BRANDS = (b"heic", b"heix", b"heim", b"heis", b"hevc", b"hevx")
 
 # The limit is ours, checked from the header; so are the messages about damaged files.
@@ -86,6 +88,32 @@ def _sane_dpi(dpi: Any) -> tuple[float, float] | None:
 
 def _decode_common(file: BinaryIO) -> Decoded:
     return from_pillow(Image.open(file, formats=_PILLOW_FORMATS))
+
+
+def _decode_jpeg(file: BinaryIO) -> Decoded:
+    """Colour goes straight into an array, which halves the memory and saves copying it out of Pillow."""
+    import imagecodecs
+
+    image = Image.open(file, formats=["JPEG"])
+    if image.mode != "RGB":
+        return from_pillow(image)
+    check_size(*image.size)
+    file.seek(0)
+    content = file.read()
+    # libjpeg would fill in what is missing with grey. The end marker cannot occur inside a scan.
+    if content.find(b"\xff\xd9", _first_scan(content)) < 0:
+        raise EOFError
+    return from_pillow(image, from_array(imagecodecs.jpeg8_decode(content, outcolorspace="RGB")))
+
+
+def _first_scan(jpeg: bytes) -> int:
+    """Skips the header's segments, whose thumbnails have end markers of their own."""
+    position = 2
+    while marker := _JPEG_MARKER.search(jpeg, position):
+        position = marker.end() + int.from_bytes(jpeg[marker.end() : marker.end() + 2])
+        if marker[0] == b"\xff\xda":
+            return position
+    raise EOFError
 
 
 def _decode_exact_png(file: BinaryIO) -> Decoded:
@@ -172,6 +200,8 @@ def _decode_tiff(file: BinaryIO) -> Decoded:
 
 
 def _decoder(header: bytes) -> Callable[[BinaryIO], Decoded]:
+    if header[:3] == b"\xff\xd8\xff":
+        return _decode_jpeg
     if header[:4] in (b"II*\0", b"MM\0*", b"II+\0", b"MM\0+"):
         return _decode_tiff
     if header[4:8] == b"ftyp" and any(brand in header[8:40] for brand in _HEIC_BRANDS):

@@ -1,13 +1,14 @@
 """Writes pictures, label files, plates and animations."""
 
+import struct
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
 import numpy as np
-from PIL import ExifTags, Image
+from PIL import ExifTags, Image, PngImagePlugin
 
-from ..core.arrays import Mask, Pixels, Raster
+from ..core.arrays import Mask, Pixels, Raster, mask_rows
 from ..core.colours import Colour, to_rgb
 from ..core.counts import LEFT_OUT
 from ..core.errors import FileError
@@ -23,14 +24,24 @@ _OPTIONS: dict[str, dict[str, Any]] = {
 }
 
 
-def _dpi_options(file_format: str, dpi: Dpi) -> dict[str, Any]:
+def _dpi_options(dpi: Dpi) -> dict[str, Any]:
+    return {"dpi": dpi} if dpi else {}
+
+
+def _webp(rgba: Pixels, transparent: bool, dpi: Dpi) -> bytes:
+    """Lossless. The resolution needs Exif, and so the extended container around the image's chunk."""
+    import imagecodecs
+
+    simple = bytes(imagecodecs.webp_encode(rgba, level=20, lossless=True, method=1))
     if dpi is None:
-        return {}
-    if file_format != "WEBP":
-        return {"dpi": dpi}
+        return simple
     exif, tags = Image.Exif(), ExifTags.Base
     exif.update({tags.XResolution: dpi[0], tags.YResolution: dpi[1], tags.ResolutionUnit: 2})
-    return {"exif": exif}
+    metadata = exif.tobytes().removeprefix(b"Exif\0\0")
+    canvas = b"".join((side - 1).to_bytes(3, "little") for side in rgba.shape[1::-1])
+    header = struct.pack("<4s4sII", b"WEBP", b"VP8X", 10, 0x18 if transparent else 0x08) + canvas
+    body = header + simple[12:] + struct.pack("<4sI", b"EXIF", len(metadata)) + metadata + bytes(len(metadata) % 2)
+    return struct.pack("<4sI", b"RIFF", len(body)) + body
 
 
 def write_image(path: Path, rgba: Pixels, transparent: bool, dpi: Dpi, *, durable: bool = True) -> None:
@@ -40,8 +51,11 @@ def write_image(path: Path, rgba: Pixels, transparent: bool, dpi: Dpi, *, durabl
     with writing(path, durable=durable) as file:
         if max(width, height) > _LONGEST_SIDE.get(file_format, 2**31):
             raise FileError(f"this format stops at {_LONGEST_SIDE[file_format]:,} pixels a side; use PNG or TIFF")
+        # Pillow's WebP and TIFF writers would hold the GIL, and with it the window.
+        if file_format == "WEBP":
+            file.write(_webp(rgba, transparent, dpi))
+            return
         if file_format == "TIFF":
-            # Pillow's TIFF writer would hold the GIL, and with it the window.
             import tifffile
 
             channels = rgba if transparent else np.ascontiguousarray(rgba[..., :3])
@@ -51,7 +65,7 @@ def write_image(path: Path, rgba: Pixels, transparent: bool, dpi: Dpi, *, durabl
         if not transparent or file_format == "JPEG":
             layer, image = image, Image.new("RGB", image.size, "white")
             image.paste(layer, mask=layer if transparent else None)
-        image.save(file, file_format, **_OPTIONS[file_format], **_dpi_options(file_format, dpi))
+        image.save(file, file_format, **_OPTIONS[file_format], **_dpi_options(dpi))
 
 
 def write_labels(
@@ -64,19 +78,28 @@ def write_labels(
     durable: bool = True,
 ) -> None:
     """An indexed PNG. Left-out pixels get the transparent index 255, or 65535 where 255 is a label."""
+    import imagecodecs
+
     format_of(path, LABEL_FORMATS)
-    options = _dpi_options("PNG", dpi)
-    if valid is not None and len(colours) > LEFT_OUT:
-        image = Image.fromarray(np.where(valid, labels, np.uint16(65535)))
-        options["transparency"] = 65535
-    else:
-        image = Image.fromarray(labels)
+    deep = valid is not None and len(colours) > LEFT_OUT
+    height, width = labels.shape
+    rows = np.where(mask_rows(valid), labels, np.uint16(65535)).astype(">u2").view(np.uint8) if deep else labels
+    chunks = {b"IHDR": struct.pack(">IIBBxxx", width, height, *((16, 0) if deep else (8, 3)))}
+    if not deep:
         palette = bytes(channel for colour in colours for channel in to_rgb(colour))
-        image.putpalette(palette if valid is None else palette.ljust(768, b"\xff"))
-        if valid is not None:
-            options["transparency"] = LEFT_OUT
+        chunks[b"PLTE"] = palette if valid is None else palette.ljust(768, b"\xff")
+    if valid is not None:
+        chunks[b"tRNS"] = b"\xff\xff" if deep else b"\xff" * LEFT_OUT + b"\0"
+    if dpi:
+        chunks[b"pHYs"] = struct.pack(">IIB", *(round(value / 0.0254) for value in dpi), 1)
+    # Pillow's encoder would take half of a batch's time; libdeflate needs a third of that.
+    scanlines = np.zeros((height, 1 + rows.shape[1]), np.uint8)
+    scanlines[:, 1:] = rows
+    chunks |= {b"IDAT": bytes(imagecodecs.deflate_encode(scanlines.data, level=1)), b"IEND": b""}
     with writing(path, durable=durable) as file:
-        image.save(file, "PNG", compress_level=1, **options)
+        file.write(b"\x89PNG\r\n\x1a\n")
+        for kind, content in chunks.items():
+            PngImagePlugin.putchunk(file, kind, content)
 
 
 def write_plate(path: Path, inked: Mask, dpi: Dpi) -> None:
@@ -84,7 +107,7 @@ def write_plate(path: Path, inked: Mask, dpi: Dpi) -> None:
     height, width = inked.shape
     image = Image.frombytes("1", (width, height), (~np.packbits(inked, axis=1)).tobytes())
     with writing(path) as file:
-        image.save(file, "PNG", **_dpi_options("PNG", dpi))
+        image.save(file, "PNG", **_dpi_options(dpi))
 
 
 def write_animation(path: Path, frames: Sequence[Pixels], milliseconds: Sequence[int]) -> None:

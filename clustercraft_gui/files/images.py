@@ -115,49 +115,67 @@ def _to_srgb(profile: bytes | None, mode: str, notes: list[str]) -> ImageCms.Ima
     return transform
 
 
-def _develop(decoded: Decoded, levels: Levels | None) -> Picture:
+def _visible(content: Image.Image | Samples) -> Mask | None:
+    if isinstance(content, Image.Image):
+        if not content.has_transparency_data:
+            return None
+        return _half_opaque(
+            np.asarray((content if content.mode in ("LA", "RGBA") else content.convert("RGBA")).getchannel("A"))
+        )
+    opaque = _half_opaque(content.array[..., -1]) if content.mode in _ALPHA_MODES else None
+    if content.array.dtype.kind != "f":
+        return opaque
+    return np.asarray(np.isfinite(content.array).all(axis=2) & (np.True_ if opaque is None else opaque))
+
+
+def _srgb_pixels(decoded: Decoded, levels: Levels | None, notes: list[str]) -> Pixels:
+    """Converted strip by strip, so that no second copy of the image is ever made."""
     content, turn = decoded.content, decoded.orientation
-    notes = [turning.describe(turn)] if turning.is_turned(turn) else []
-    if isinstance(content, Samples):
-        height, width = content.array.shape[:2]
-        deep = content.array.dtype not in (np.uint8, np.bool_)
-        levels = (levels or _find_levels(_colour_channels(content))) if deep else None
-        alpha = _half_opaque(content.array[..., -1]) if content.mode in _ALPHA_MODES else None
-        if content.array.dtype.kind == "f":
-            alpha = np.isfinite(content.array).all(axis=2) & (np.True_ if alpha is None else alpha)
-    else:
-        (width, height), levels = content.size, None
-        alpha = np.empty((height, width), np.bool_) if content.has_transparency_data else None
-    if levels:
-        notes.append(_describe(levels))
     model = content.mode if content.mode in ("CMYK", "LAB") else "L" if content.mode[0] in "1L" else "RGB"
     transform = _to_srgb(decoded.profile, model, notes)
-
-    shape = (width, height) if turning.swaps_axes(turn) else (height, width)
-    pixels = np.empty((*shape, 3), np.uint8)
+    plain = None
+    if isinstance(content, Samples) and content.mode == "RGB" and content.array.dtype == np.uint8 and not transform:
+        plain = np.ascontiguousarray(content.array)
+        if not turning.is_turned(turn):
+            return plain
+    height, width = content.array.shape[:2] if isinstance(content, Samples) else content.size[::-1]
+    pixels = np.empty((width, height, 3) if turning.swaps_axes(turn) else (height, width, 3), np.uint8)
     # Three bytes as one item: NumPy then turns whole pixels, several times faster.
     stored = turning.as_stored(pixels.view("V3"), turn)
 
-    def convert(rows: slice) -> None:
-        if isinstance(content, Samples):
-            strip = _eight_bit(content, rows, levels)
-        else:
-            strip = content.crop((0, rows.start, width, rows.stop))
-            if alpha is not None:
-                strip = strip.convert("RGBA")
-                alpha[rows] = np.asarray(strip.getchannel("A")) >= 128
+    def converted(rows: slice) -> Pixels:
+        strip = (
+            _eight_bit(content, rows, levels)
+            if isinstance(content, Samples)
+            else content.crop((0, rows.start, width, rows.stop))
+        )
+        strip.info.pop("transparency", None)
         if transform:
             strip = transform.apply(strip if strip.mode == model else strip.convert(model))
-        stored[rows] = np.asarray(strip if strip.mode == "RGB" else strip.convert("RGB")).view("V3")
+        return np.asarray(strip if strip.mode == "RGB" else strip.convert("RGB"))
 
-    in_parallel(convert, strips((height, width)))
-    opaque = None
-    if alpha is not None and (hidden := 1 - np.count_nonzero(alpha) / alpha.size):
+    def place(rows: slice) -> None:
+        stored[rows] = (converted(rows) if plain is None else plain[rows]).view("V3")
+
+    in_parallel(place, strips((height, width)))
+    return pixels
+
+
+def _develop(decoded: Decoded, levels: Levels | None) -> Picture:
+    content, turn = decoded.content, decoded.orientation
+    notes = [turning.describe(turn)] if turning.is_turned(turn) else []
+    if isinstance(content, Samples) and content.array.dtype not in (np.uint8, np.bool_):
+        levels = levels or _find_levels(_colour_channels(content))
+        notes.append(_describe(levels))
+    else:
+        levels = None
+    pixels, opaque = _srgb_pixels(decoded, levels, notes), None
+    if (visible := _visible(content)) is not None and (hidden := 1 - np.count_nonzero(visible) / visible.size):
         if hidden == 1:
             raise FileError("it has no visible pixels")
         share = "under 1%" if hidden < 0.005 else "over 99%" if hidden > 0.995 else f"{hidden:.0%}"
         notes.append(f"{share} transparent, left out")
-        opaque = np.ascontiguousarray(turning.upright(alpha, turn))
+        opaque = np.ascontiguousarray(turning.upright(visible, turn))
     if decoded.frames > 1:
         notes.append(f"first of {decoded.frames} pages or frames")
     dpi = decoded.dpi[::-1] if decoded.dpi and turning.swaps_axes(turn) else decoded.dpi
@@ -181,6 +199,4 @@ def read_picture(image: ImageLike | bytes, levels: Levels | None = None) -> Pict
     """`levels` scales deep data; without them they are found from the data."""
     path = path_of(image)
     with refusing("open", path or Path("the image")):
-        if isinstance(image, np.ndarray) and image.dtype == np.uint8 and from_array(image).mode == "RGB":
-            return Picture(np.ascontiguousarray(image))
         return replace(_develop(decode_image(image), levels), path=path)

@@ -1,11 +1,13 @@
 """Fits one recipe on many images, and validates it by leaving images out."""
 
+import math
 import threading
 from collections import defaultdict
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Callable, Collection, Iterable, Sequence
 from dataclasses import dataclass, field, replace
 from itertools import product
 from pathlib import Path
+from statistics import stdev
 
 import numpy as np
 
@@ -15,6 +17,7 @@ from ..core.assign import assign
 from ..core.counts import NO_COLOURS, ColourCounts, pool
 from ..core.errors import FileError
 from ..core.kmeans import fit, frozen_run, own_colours
+from ..core.memo import lazy
 from ..core.parallel import in_parallel
 from ..core.progress import counting
 from ..core.recipe import MAX_MIN_SIZE, Cleanup, Levels, Recipe
@@ -41,10 +44,10 @@ from .result import derive, freeze
 from .source import Source
 
 FOLDS = 5
-_KS = (16, 32, 64, 128, 256)
+_KS = (16, 32, 64, 128)
 _SPECK_SHARES = (0.0005, 0.002, 0.008)  # of an image's pixels
-_UNVALIDATED_K = 32
-_FINALISTS = 4
+_USUAL_K = 64
+_FINALISTS = 3
 
 
 @dataclass(frozen=True)
@@ -157,15 +160,31 @@ class _Teacher:
 class _Candidate:
     recipe: Recipe
     by_fold: list[Recipe]  # each taught without its fold
-    validation: Score
+    scores: Sequence[Score]  # on what was left out
+
+    @lazy
+    def validation(self) -> Score:
+        return pooled(self.scores)
 
     @property
     def jaccard(self) -> float:
         return self.validation.jaccard or 0.0
 
+    @property
+    def standard_error(self) -> float:
+        jaccards = [each.jaccard for each in self.scores if each.jaccard is not None]
+        return stdev(jaccards) / math.sqrt(len(jaccards)) if len(jaccards) > 1 else 0.0
+
 
 def _ranked(candidates: Iterable[_Candidate]) -> list[_Candidate]:
     return sorted(candidates, key=lambda candidate: -candidate.jaccard)
+
+
+def _most_usual(ranked: Sequence[_Candidate], oddness: Callable[[Recipe], float]) -> list[_Candidate]:
+    """A few masks cannot rank nearly equal scores, and chasing their noise costs accuracy."""
+    tied = [each for each in ranked if each.jaccard >= ranked[0].jaccard - ranked[0].standard_error]
+    least = min(oddness(each.recipe) for each in tied)
+    return [each for each in tied if oddness(each.recipe) == least]
 
 
 def _cross_validate(teacher: _Teacher, recipes: Sequence[Recipe]) -> list[_Candidate]:
@@ -174,7 +193,7 @@ def _cross_validate(teacher: _Teacher, recipes: Sequence[Recipe]) -> list[_Candi
 
     def validate(recipe: Recipe) -> _Candidate:
         taught, scores = zip(*(teacher.teach(recipe, tree, fold) for fold, tree in enumerate(trees)), strict=True)
-        return _Candidate(recipe, list(taught), pooled(scores))
+        return _Candidate(recipe, list(taught), scores)
 
     return _ranked(in_parallel(counting(validate, "Learning, 2 of 4: k and lightness", len(recipes)), recipes))
 
@@ -198,7 +217,7 @@ def _with_cleanups(
 
     by_image = in_parallel(counting(validate, activity, len(images)), images)
     return _ranked(
-        _Candidate(replace(candidate.recipe, cleanup=cleanup), candidate.by_fold, pooled(scores))
+        _Candidate(replace(candidate.recipe, cleanup=cleanup), candidate.by_fold, scores)
         for (candidate, cleanup), scores in zip(pairs, zip(*by_image, strict=True), strict=True)
     )
 
@@ -210,12 +229,15 @@ def _choose(teacher: _Teacher, masks: dict[Path, Path], recipe: Recipe, fixed: C
     plain = "lightness" in fixed or settings.space == "rgb" or teacher.whole.colours.is_grey
     weights = [settings.lightness] if plain else LIGHTNESS_WEIGHTS
     candidates = _cross_validate(teacher, [recipe.with_settings(k=k, lightness=w) for k, w in product(ks, weights)])
+    candidates = _most_usual(candidates, lambda each: abs(math.log(each.settings.k / _USUAL_K)))
     radii = [recipe.cleanup.smooth] if "smooth" in fixed else [0, *smoothing_radii(teacher.examples.pixels)]
     cleanups = [replace(recipe.cleanup, smooth=radius) for radius in radii]
     if any(cleanups):
         candidates = _with_cleanups(
             teacher, masks, list(product(candidates[:_FINALISTS], cleanups)), "Learning, 3 of 4: smoothing"
         )
+        usual = smoothing_radii(teacher.examples.pixels)[1]
+        candidates = _most_usual(candidates, lambda each: abs(each.cleanup.smooth - usual))
     if not ("smooth" in fixed or "min_size" in fixed or recipe.cleanup.min_size):
         sizes = [min(MAX_MIN_SIZE, round(share * teacher.examples.pixels)) for share in _SPECK_SHARES]
         pairs = [
@@ -254,7 +276,7 @@ def learn(found: ImageSet, recipe: Recipe, fixed: Collection[str] = ()) -> Learn
     else:
         notes.append("one mask cannot be cross-validated, so there is no honest score; add a second")
         if "k" not in fixed:
-            recipe = recipe.with_settings(k=max(_UNVALIDATED_K, len(recipe.settings.locks)))
+            recipe = recipe.with_settings(k=max(_USUAL_K, len(recipe.settings.locks)))
     taught, training = teacher.teach(recipe, teacher.whole)
     if training.jaccard is None:
         raise FileError("The masks have no object pixels to learn from.")

@@ -12,6 +12,7 @@ from PySide6.QtWidgets import QApplication
 
 from .. import __version__
 from ..files.resources import RESOURCES
+from ..jobs.warming import compile_ahead
 from . import crashes
 from .main_window import MainWindow
 
@@ -47,6 +48,8 @@ def tune_interpreter() -> None:
     """Workers then hand the GIL back quickly, and no collection walks the imported modules."""
     sys.setswitchinterval(0.0005)
     gc.freeze()
+    # Numba imports SciPy wherever it is installed, for functions that no kernel here uses.
+    sys.modules.setdefault("scipy", None)  # type: ignore[arg-type]
 
 
 def run_window(files: Sequence[str]) -> int:
@@ -56,6 +59,7 @@ def run_window(files: Sequence[str]) -> int:
     crashes.listeners.append(window.crashed.emit)
     application.files_arrived.connect(window.loader.open)
     window.show()
+    compile_ahead()
     tune_interpreter()
     window.loader.start([Path(name) for name in files])
     return application.exec()

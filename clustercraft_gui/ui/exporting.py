@@ -3,6 +3,7 @@
 from functools import partial
 from pathlib import Path
 
+import numpy as np
 from PySide6.QtCore import QObject
 from PySide6.QtGui import QGuiApplication, QImage, QKeySequence
 from PySide6.QtWidgets import QWidget
@@ -14,7 +15,7 @@ from ..files.recipes import save_recipe
 from ..jobs.exports import EXPORTS, export
 from ..jobs.rendering import Sampling, render
 from . import dialogs
-from .controls import action, to_image
+from .controls import action
 from .document import Document
 from .preferences import add_recent
 
@@ -79,7 +80,12 @@ class Exporter(QObject):
         def work() -> QImage:
             result = finished()
             rgba = render(result, view, Sampling(result.source.picture))
-            return to_image(rgba).copy()
+            # QImage.copy would hold the GIL, and with it the window.
+            image = QImage(rgba.shape[1], rgba.shape[0], QImage.Format.Format_RGBA8888)
+            if image.isNull():
+                raise MemoryError
+            np.copyto(np.frombuffer(image.bits(), np.uint8), rgba.ravel())
+            return image
 
         def done(image: QImage) -> None:
             QGuiApplication.clipboard().setImage(image)

@@ -23,8 +23,9 @@ from ..files.images import ImageLike, read_picture
 from ..files.masks import read_truth, try_truth
 from ..files.pairing import ImageSet
 from ..jobs.opening import Dropped, sort_out
-from ..jobs.result import Result, derive
+from ..jobs.result import Result
 from ..jobs.source import Source
+from ..jobs.warming import warm_up
 from . import dialogs
 from .document import Document
 from .preferences import add_recent
@@ -53,8 +54,7 @@ def _pixels(image: Path | QImage) -> ImageLike:
 
 
 def _warm_up() -> None:
-    derive(Source(read_picture(np.arange(192, dtype=np.uint8).reshape(8, 8, 3))), Recipe()).prepared().labels.sum()
-    drawing.warm_up()
+    warm_up()
     gc.freeze()
 
 
@@ -69,6 +69,7 @@ class Loader(QObject):
     def __init__(self, window: QWidget, document: Document, may_replace: Callable[[], bool]) -> None:
         super().__init__(window)
         self._window, self._document, self._may_replace = window, document, may_replace
+        self._first_start = is_first_start()
         self.worker, self.masks, self.starter = Worker(self), Worker(self), Worker(self)
         for worker in (self.worker, self.masks):
             worker.failed.connect(document.complain)
@@ -76,7 +77,7 @@ class Loader(QObject):
 
     def start(self, paths: Sequence[Path]) -> None:
         """Loads the kernels behind the window, while any file is being decoded."""
-        self.starter.submit(FIRST_START if is_first_start() else "Starting", _warm_up, lambda _: None)
+        self.starter.submit(FIRST_START if self._first_start else "Starting", _warm_up, lambda _: None)
         if paths:
             self.open(paths)
 

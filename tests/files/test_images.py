@@ -148,3 +148,11 @@ def test_a_missing_file_and_a_folder_are_refused(tmp_path):
     for path, cause in ((tmp_path / "gone.png", "no such file"), (tmp_path, "folder")):
         with pytest.raises(FileError, match=cause):
             read_picture(path)
+
+
+@pytest.mark.parametrize("progressive", [False, True])
+def test_a_jpeg_is_whole_by_its_own_end_not_by_a_thumbnail_or_a_trailer(tmp_path, progressive):
+    content = save(photo(0, 200, 200), tmp_path / "a.jpg", comment=b"\xff\xd9", progressive=progressive).read_bytes()
+    assert close(read_picture(content + b"a motion photo's video"), np.asarray(load(tmp_path / "a.jpg")))
+    with pytest.raises(FileError, match="the file is incomplete"):
+        read_picture(content[:-300])
