@@ -42,9 +42,12 @@ class Stopwatch(Watcher):
 
 
 def with_cancel_delay(work):
-    with watching(watch := Stopwatch()):
-        seconds = timed(work)[0]
-    return f"{ms(seconds)} ({ms(np.diff(sorted([*watch.looks, time.perf_counter()])).max())})"
+    def watched():
+        with watching(watch := Stopwatch()):
+            work()
+        return np.diff(sorted([*watch.looks, time.perf_counter()])).max()
+
+    return "{} ({})".format(*map(ms, timed(watched)))
 
 
 def features(path, scratch):

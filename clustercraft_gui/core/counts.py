@@ -25,7 +25,7 @@ from .arrays import (
 )
 from .jit import helper, kernel, signed, unsigned, word
 from .memo import lazy
-from .parallel import THREADS, in_parallel, spans, strips
+from .parallel import free_threads, in_parallel, spans, strips
 from .progress import checkpoint
 
 LEFT_OUT = 255
@@ -257,7 +257,7 @@ def count_colours(pixels: Pixels, marks: Mask | Raster | None = None, wanted: in
         return ColourCounts(keys[:found], counts[:found])
 
     # Each thread's counts must be merged, which pays only for large images and few threads.
-    return pool(in_parallel(count, spans(len(rgb), max(1 << 20, -(-len(rgb) // min(THREADS, 4))))))
+    return pool(in_parallel(count, spans(len(rgb), max(1 << 20, -(-len(rgb) // min(free_threads(), 4))))))
 
 
 def pool(parts: Sequence[ColourCounts]) -> ColourCounts:

@@ -3,7 +3,7 @@
 import os
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor, wait
-from contextvars import copy_context
+from contextvars import ContextVar, copy_context
 from itertools import count, pairwise
 from typing import TypeVar
 
@@ -14,6 +14,12 @@ R = TypeVar("R")
 
 THREADS = int(os.environ.get("CLUSTERCRAFT_THREADS") or min(os.cpu_count() or 1, 16))
 _pool = ThreadPoolExecutor(THREADS, thread_name_prefix="clustercraft")
+_sharing = ContextVar("sharing", default=False)
+
+
+def free_threads() -> int:
+    """One, inside work that already keeps every core busy."""
+    return 1 if _sharing.get() else THREADS
 
 
 def in_parallel(function: Callable[[T], R], items: Sequence[T]) -> list[R]:
@@ -28,6 +34,7 @@ def in_parallel(function: Callable[[T], R], items: Sequence[T]) -> list[R]:
 
     def work() -> None:
         nonlocal failed
+        _sharing.set(_sharing.get() or len(items) >= THREADS)
         try:
             while not failed and (index := next(tickets)) < len(items):
                 checkpoint()
@@ -36,9 +43,9 @@ def in_parallel(function: Callable[[T], R], items: Sequence[T]) -> list[R]:
             failed = True
             raise
 
-    helpers = [_pool.submit(copy_context().run, work) for _ in range(min(THREADS, len(items)) - 1)]
+    helpers = [_pool.submit(copy_context().run, work) for _ in range(min(free_threads(), len(items)) - 1)]
     try:
-        work()
+        copy_context().run(work)
     finally:
         started = [helper for helper in helpers if not helper.cancel()]
         if started:

@@ -88,6 +88,15 @@ def best_settings(source: Source, recipe: Recipe, truth: GroundTruth) -> list[Tr
     spaces.append(spaces[0].with_settings(space="rgb"))
     trials = sorted(each(attempt, spaces, "Trying colour spaces"), key=lambda trial: -trial.jaccard)
     radii = smoothing_radii(source.picture.width * source.picture.height)
-    finals = [smoothed(trial.recipe, radius) for trial in trials[:_FINALISTS] for radius in radii]
-    trials += each(attempt, finals, "Trying smoothing")
+
+    def widening(start: Trial) -> list[Trial]:
+        """Larger radii, for as long as they help."""
+        tried = [start]
+        for radius in radii:
+            tried.append(attempt(smoothed(start.recipe, radius)))
+            if tried[-1].jaccard <= tried[-2].jaccard:
+                break
+        return tried[1:]
+
+    trials += [trial for tried in each(widening, trials[:_FINALISTS], "Trying smoothing") for trial in tried]
     return sorted(trials, key=lambda trial: -trial.jaccard)

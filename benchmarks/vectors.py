@@ -1,0 +1,32 @@
+"""Whether the hot loops compile to vector instructions."""
+
+import re
+import tempfile
+from pathlib import Path
+
+from clustercraft_gui.core import assign, cleanup, counts, drawing, jit, search, spaces
+
+from .common import table
+
+# Each kernel, and an operation that its hot loop must do on vectors.
+LOOPS = {
+    "Colour keys, when counting": (counts._tally, "shl"),
+    "Colour keys, when labelling": (counts._look_up, "shl"),
+    "Lab's cube root": (spaces._to_lab, "fdiv"),
+    "Distances in the search": (search._advance, "fmul"),
+    "Distances in border leaves": (assign._filter, "fmul"),
+    "Finding borders to smooth": (cleanup._vote, "xor"),
+    "Composing a frame": (drawing._compose, "shl"),
+}
+
+
+def main(arguments):
+    rows = []
+    # Cached code cannot be inspected.
+    with tempfile.TemporaryDirectory() as folder:
+        jit.CACHE = Path(folder)
+        for name, (kernel, operation) in LOOPS.items():
+            (code,) = kernel.load().inspect_llvm().values()
+            widths = re.findall(rf"= {operation} [a-z ]*<(\d+) x (\w+)>", code)
+            rows.append([name, " × ".join(max(widths, key=lambda width: int(width[0]))) if widths else "scalar"])
+    table("Vector instructions", ["loop", "widest vector"], rows)
