@@ -10,8 +10,8 @@ from .common import table
 
 # Each kernel, and an operation that its hot loop must do on vectors.
 LOOPS = {
-    "Colour keys, when counting": (counts._tally, "shl"),
-    "Colour keys, when labelling": (counts._look_up, "shl"),
+    "Colour keys, when counting": (counts._tally, "and"),
+    "Colour keys, when labelling": (counts._look_up, "and"),
     "Lab's cube root": (spaces._to_lab, "fdiv"),
     "Distances in the search": (search._advance, "fmul"),
     "Distances in border leaves": (assign._filter, "fmul"),

@@ -1,5 +1,6 @@
 """All that the user chose. Every edit makes a new recipe."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any
@@ -17,6 +18,11 @@ NONE = "none"
 OTHER = "other"
 
 
+def one_line(text: str) -> str:
+    """Without control characters. Joiners stay, since emoji and some scripts need them."""
+    return re.sub("[\x00-\x1f\x7f-\x9f\u2028\u2029\ud800-\udfff]", " ", text)
+
+
 @dataclass(frozen=True)
 class PixelClass:
     """A named set of clusters. Class 0 holds the clusters that have no other."""
@@ -28,7 +34,7 @@ class PixelClass:
 
     def __post_init__(self) -> None:
         require(self.name.strip(), "A class needs a name.")
-        require(self.name.isprintable(), "A class name must be one line of text.")
+        require(self.name == one_line(self.name), "A class name must be one line of text.")
         check_colours(self.colour)
 
 

@@ -15,10 +15,11 @@ from ..core.arrays import Mask, RasterOut
 from ..core.errors import FileError
 from ..core.palettes import distinct_colour
 from ..core.progress import checkpoint
+from ..core.recipe import one_line
 from ..core.region import check_points, fill_polygon
 from ..core.snapping import MAX_VALUES
 from ..core.truth import BLACK, GroundTruth, TruthValue
-from .access import printable, read_json, shown
+from .access import read_json, shown
 from .decoders import check_size, decode
 
 Side = Annotated[int, msgspec.Meta(gt=0, le=1_000_000)]
@@ -99,7 +100,7 @@ def _canvas(width: int, height: int, labels: Iterable[str]) -> tuple[dict[str, i
         raise FileError(f"it has {len(names)} classes; the limit is {MAX_VALUES - 1}")
     values = [TruthValue("background", "background", BLACK)]
     for number, name in enumerate(names, 1):
-        text = "".join(letter if letter.isprintable() else " " for letter in printable(name)).strip() or "unnamed"
+        text = one_line(name).strip() or "unnamed"
         values.append(TruthValue(text, text, distinct_colour(number)))
     return dict.fromkeys(_BACKGROUND_LABELS, 0) | {name: n for n, name in enumerate(names, 1)}, tuple(values)
 

@@ -182,7 +182,9 @@ class MainWindow(QMainWindow):
     def _show_work(self) -> None:
         source = self.document.source
         working = bool(source or self.document.images)
-        self._pages.setCurrentIndex(working)
+        if self._pages.currentIndex() != working:
+            self._pages.setCurrentIndex(working)
+            self.sidebar.clusters.k.slider.setFocus()
         self._toolbar.setVisible(working)
         for each in self._need_an_image:
             each.setEnabled(working)

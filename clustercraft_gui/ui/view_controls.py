@@ -28,7 +28,7 @@ class ViewControls(QWidget):
             style: action(self, name, partial(document.set_view, style=style), str(key), tip=_TIPS[style])
             for key, (style, name) in enumerate(STYLES.items(), 1)
         }
-        self.themes = {key: action(self, name, partial(theme.choose, key)) for key, name in THEMES.items()}
+        self.themes = {key: action(self, f"&{name}", partial(theme.choose, key)) for key, name in THEMES.items()}
         for options in (self.styles, self.themes):
             self._make_exclusive(list(options.values()))
         self.themes[theme.choice].setChecked(True)

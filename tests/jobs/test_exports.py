@@ -97,14 +97,14 @@ def test_palettes(result, tmp_path):
 
 
 def test_names_stay_text_in_tables_and_file_names(tmp_path):
-    classes = {"=SUM(A1)": "#3c9632", '../é,"x': "#e6c828"}
+    classes = {"=SUM(A1)": "#3c9632", '../é\u200d,"x': "#e6c828"}
     result = segment(PIXELS, k=3, truth=CLASSES, classes=classes, scale=(10, 1, "mm"))
     for kind, name in (("table", "t.csv"), ("scores", "s.csv"), ("plates", "plates")):
         export(result, kind, tmp_path / name)
     table, scores = (
         list(csv.DictReader((tmp_path / name).read_text("utf-8-sig").splitlines())) for name in ("t.csv", "s.csv")
     )
-    assert [row["name"] for row in table] == ["other", "'=SUM(A1)", '../é,"x']
+    assert [row["name"] for row in table] == ["other", "'=SUM(A1)", '../é\u200d,"x']
     assert float(table[2]["area (mm²)"]) == (CLASSES == 2).sum() / 100
     assert (scores[1]["matched with"], scores[-1]["jaccard"]) == ("'=SUM(A1)", "1")
     assert len(list((tmp_path / "plates").iterdir())) == 3

@@ -52,7 +52,9 @@ class SettingsPanel(QWidget):
             ("Iteration limit", self.max_iter, "The most exact iterations to run"),
         ):
             control.setToolTip(tip)
-            self._form.addRow(label(name, "muted"), control)
+            title = label(name, "muted")
+            title.setMinimumHeight(self.space.sizeHint().height() + 4)  # centres it on its control
+            self._form.addRow(title, control)
         self.reset = action(
             self, "Reset to defaults", lambda: edit("Reset the settings", **vars(_usual(document.recipe.settings)))
         )
