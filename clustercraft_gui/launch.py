@@ -1,5 +1,6 @@
 """The `clustercraft` program: a command if one is named, and else the window."""
 
+import io
 import os
 import sys
 import warnings
@@ -19,6 +20,9 @@ def _is_command(arguments: Sequence[str]) -> bool:
 
 def main(argv: Sequence[str] | None = None) -> int:
     arguments = list(sys.argv[1:] if argv is None else argv)
+    if sys.stdout is None:
+        # A windowed program on Windows has neither stream.
+        sys.stdout = sys.stderr = io.StringIO()
     # Pillow warns of odd metadata in files that it then reads correctly.
     warnings.filterwarnings("ignore", module="PIL")
     if _is_command(arguments):

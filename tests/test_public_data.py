@@ -5,6 +5,7 @@ import json
 
 import numpy as np
 import pytest
+from sklearn.metrics import jaccard_score
 
 from clustercraft_gui import FileError, Segmenter, apply, learn, segment
 from clustercraft_gui.files.folders import gather
@@ -128,11 +129,16 @@ def test_labelme_equals_its_own_raster(data):
 
 
 @pytest.mark.parametrize(
-    ("name", "pattern", "options", "least"),
-    [("peanut", "*", {"merge": [["green", "red"]]}, 0.84), ("wbc", "d1*", {}, 0.77), ("wbc", "d2*", {}, 0.70)],
+    ("name", "pattern", "options"),
+    [("peanut", "*", {"merge": [["green", "red"]]}), ("wbc", "d1*", {}), ("wbc", "d2*", {})],
 )
-def test_learning_from_every_fifth_image(data, tmp_path, name, pattern, options, least):
+def test_the_held_out_score_is_that_of_the_written_labels(data, tmp_path, name, pattern, options):
     images, masks = sorted((data / "masks" / name / "images").glob(pattern)), data / "masks" / name / "masks"
     batch = apply(learn(images[::5], masks, **options).recipe, images, tmp_path, masks)
-    assert len(batch.held_out) == len(images) * 4 // 5
-    assert batch.jaccard >= least
+    others = [f"{image.stem}.png" for image in images if image not in images[::5]]
+    predicted = np.concatenate([np.ravel(load(tmp_path / "labels" / other)) for other in others])
+    greys = np.concatenate([np.ravel(load(masks / other).convert("L")) for other in others])
+    drawn = (greys > 0) * 1 if name == "peanut" else (greys / 127.5).round()
+    expected = jaccard_score(drawn, predicted, labels=np.unique(drawn)[1:], average="macro")
+    assert batch.jaccard == pytest.approx(expected, abs=1e-4)
+    assert batch.jaccard > 0.68

@@ -26,6 +26,10 @@ def _walk(folder: Path) -> Iterator[Path]:
                 yield Path(parent, name)
 
 
+def _is_image(path: Path) -> bool:
+    return path.suffix.lower() in READABLE
+
+
 def _is_json(path: Path) -> bool:
     return path.suffix.lower() == ".json"
 
@@ -63,6 +67,11 @@ def gather(inputs: Iterable[Path], truth: Path | None = None) -> ImageSet:
         for path in _walk(given):
             in_mask_folder = any(_MASK_NAME.search(part) for part in path.relative_to(given).parent.parts)
             found[path] = in_mask_folder or named_like_mask(path)
+    # A shell's wildcard, or selecting all, names the sidecars too.
+    stems = {path.with_suffix("") for path in found if _is_image(path)} | set(filter(_is_image, found))
+    found = {
+        path: found[path] for path in found if _is_image(path) or _is_json(path) or path.with_suffix("") not in stems
+    }
     masks = not_images = _masks_among(found, {path for path, suspect in found.items() if suspect})
     if truth is not None:
         truth = _absolute(truth)
@@ -75,4 +84,6 @@ def gather(inputs: Iterable[Path], truth: Path | None = None) -> ImageSet:
             twins = {path for path in masks if path.suffix.lower() == ".png" and path.with_suffix("") in stems}
             masks = {path for path in masks if path in not_images or path in twins or path not in found}
         not_images |= masks
+        if not truth.is_dir() and len(images := found.keys() - not_images) == 1:
+            return ImageSet(tuple(images), dict.fromkeys(images, truth))
     return pair([path for path in found if path not in not_images], sorted(masks))

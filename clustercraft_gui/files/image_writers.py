@@ -93,9 +93,9 @@ def write_labels(
     if dpi:
         chunks[b"pHYs"] = struct.pack(">IIB", *(round(value / 0.0254) for value in dpi), 1)
     # Pillow's encoder would take half of a batch's time; libdeflate needs a third of that.
-    scanlines = np.zeros((height, 1 + rows.shape[1]), np.uint8)
-    scanlines[:, 1:] = rows
-    chunks |= {b"IDAT": bytes(imagecodecs.deflate_encode(scanlines.data, level=1)), b"IEND": b""}
+    scanlines = bytearray(height + rows.size)
+    np.frombuffer(scanlines, np.uint8).reshape(height, -1)[:, 1:] = rows
+    chunks |= {b"IDAT": bytes(imagecodecs.deflate_encode(scanlines, level=1)), b"IEND": b""}
     with writing(path, durable=durable) as file:
         file.write(b"\x89PNG\r\n\x1a\n")
         for kind, content in chunks.items():

@@ -16,6 +16,7 @@ SAMPLES = {
     "Cat": ("cat.jpg",),
     "Leaves, with ground truth": ("leaves.jpg", "leaves_mask.png"),
 }
+_INVITATION = "Drop a photo here"
 _THUMBNAIL = QSize(180, 120)
 
 
@@ -38,8 +39,8 @@ class Welcome(QFrame):
         self.setObjectName("welcome")
         self.samples: list[QAction] = []
         cards = row(None, spacing=10)
-        for title, names in SAMPLES.items():
-            sample = action(self, title, partial(loader.open, [RESOURCES / "samples" / name for name in names]))
+        for name, names in SAMPLES.items():
+            sample = action(self, name, partial(loader.open, [RESOURCES / "samples" / file for file in names]))
             sample.setIcon(_thumbnail(names[0]))
             card = button(sample, "sample")
             card.setToolButtonStyle(Qt.ToolButtonStyle.ToolButtonTextUnderIcon)
@@ -50,9 +51,11 @@ class Welcome(QFrame):
         logo = label()
         logo.setPixmap(QIcon(str(RESOURCES / "clustercraft.png")).pixmap(72))
         choose: QToolButton = button(action(self, "Choose a photo…", open_action.trigger), "primary")
+        title = label(_INVITATION, "title")
+        loader.worker.busy_changed.connect(lambda: title.setText("Opening…" if loader.worker.tasks else _INVITATION))
         lines = (
             logo,
-            label("Drop a photo here", "title"),
+            title,
             label("or paste one. A photo with its mask, a folder or a recipe works too.", "muted"),
             choose,
         )

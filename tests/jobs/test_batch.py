@@ -123,6 +123,7 @@ def test_every_input_gets_a_row_and_its_own_output(tmp_path):
     recipe = segment(leaf()[0], k=3, exclude=[(0, 0, 10, 10)]).frozen_recipe()
     for _ in range(2):
         apply(recipe, tmp_path, tmp_path / "a/out")
+    assert [path.name for path in gather(sorted(tmp_path.glob("a/x.*"))).images] == ["x.png"]
     rows = rows_of(tmp_path / "a/out")
     assert set(rows) == {"a/x.png", "b/x.png", "a/X.jpg", "a/=odd.png", "a/small.png", "a/bad.jpg"}
     assert rows["a/bad.jpg"]["status"] == "the file is empty"

@@ -26,8 +26,8 @@ def leaf_file(tmp_path):
     return save(leaf()[0], tmp_path / "leaf.png")
 
 
-@pytest.mark.parametrize("sample", range(3))
-def test_each_sample_visibly_converges(app, sample):
+@pytest.mark.parametrize("sample", [0, 1, 2, "aeroplane/image.jpg"])
+def test_each_sample_visibly_converges(app, sample, request):
     screens, steps, threads = [], [], set()
     app.window.player.speed = "Normal"
     app.document.frame_changed.connect(lambda: screens.append(app.screen().astype(int)))
@@ -35,7 +35,10 @@ def test_each_sample_visibly_converges(app, sample):
     app.document.live.stepped.connect(
         lambda *_: threads.add(QThread.currentThread()), Qt.ConnectionType.DirectConnection
     )
-    result = app.trigger(app.window.welcome.samples[sample])
+    if isinstance(sample, int):
+        result = app.trigger(app.window.welcome.samples[sample])
+    else:
+        result = app.drop(request.getfixturevalue("data") / sample)
     changed = [(np.abs(a - b).max(axis=2) > 8).mean() for a, b in pairwise(screens) if a.shape == b.shape]
     assert sum(share > 0.005 for share in changed) >= 3
     assert steps == sorted(steps)
