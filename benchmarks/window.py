@@ -5,15 +5,16 @@ import tempfile
 import time
 from pathlib import Path
 from statistics import median
+from unittest.mock import patch
 
 import numpy as np
 from PIL import Image
 from PySide6.QtCore import QEventLoop, QPointF, QSettings, Qt, QTimer
 
-from clustercraft_gui.files.decoders import decode
 from clustercraft_gui.files.images import read_picture
-from clustercraft_gui.ui import dialogs
+from clustercraft_gui.ui import dialogs, loader
 from clustercraft_gui.ui.application import Application, tune_interpreter
+from clustercraft_gui.ui.document import Gesture
 from clustercraft_gui.ui.main_window import MainWindow
 from clustercraft_gui.ui.workers import Worker
 
@@ -72,8 +73,6 @@ class Bench:
         )
 
     def slider(self):
-        from clustercraft_gui.ui.document import Gesture
-
         slider = self.window.sidebar.clusters.k.slider
         slider.gesture = Gesture(lambda: True)
         ks = [*range(2, 17), *range(15, 4, -1)]
@@ -92,12 +91,16 @@ class Bench:
         return [once(number) for number in range(40)]
 
 
-def decoding(path):
-    """Decoding and, where there is a profile to convert, all of reading."""
-    if any(note.endswith("converted") for note in read_picture(path).notes):
-        return timed(lambda: read_picture(path), 3, 3)[0]
-    with path.open("rb") as file:
-        return timed(lambda: file.seek(0) or decode(file), 3, 3)[0]
+def beyond_reading(bench, path):
+    """Drop to first frame, less the decoding and colour conversion of that same drop."""
+    reads = []
+
+    def reading(*arguments):
+        reads.append(timed(lambda: read_picture(*arguments), most=1))
+        return reads[0][1]
+
+    with patch.object(loader, "read_picture", reading):
+        return bench.first_frame(path) - reads[0][0]
 
 
 def summary(seconds):
@@ -111,10 +114,10 @@ def feel(bench, images):
         {name: [] for name in ("slider", "steps", "zoom", "pan", "drop")},
     )
     for path in images:
-        first = median(bench.first_frame(path) for _ in range(3))
+        first = median(beyond_reading(bench, path) for _ in range(3))
         bench.settle()
         if pixels_in(path) >= LARGE:
-            times["drop"].append(first - decoding(path))
+            times["drop"].append(first)
         times["slider"] += bench.slider()
         times["steps"] += bench.redraws(lambda number: window.player.seek(number % window.player.last))
         window.player.seek(window.player.last)

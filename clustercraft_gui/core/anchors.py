@@ -2,6 +2,7 @@
 
 from collections.abc import Collection, Sequence
 from dataclasses import replace
+from functools import lru_cache
 from typing import Any
 
 from .colours import Colour
@@ -20,7 +21,8 @@ def nearest(colours: Sequence[Colour], targets: Sequence[Colour], recipe: Recipe
     return list(distances.argmin(axis=1).tolist())
 
 
-def followed(recipe: Recipe, clusters: Sequence[Colour]) -> list[Anchor]:
+@lru_cache(maxsize=4)  # every step of a run, and every image of a batch, asks the same
+def followed(recipe: Recipe, *clusters: Colour) -> list[Anchor]:
     """For each cluster colour, an anchor there with what the nearest anchor says."""
     if not recipe.anchors:
         return [Anchor(colour) for colour in clusters]
@@ -33,7 +35,7 @@ def edit_clusters(recipe: Recipe, clusters: Sequence[Colour], labels: Collection
 
     The other clusters are anchored as they are, or the edit would spread to them.
     """
-    anchors = {anchor.colour: anchor for anchor in (*recipe.anchors, *followed(recipe, clusters))}
+    anchors = {anchor.colour: anchor for anchor in (*recipe.anchors, *followed(recipe, *clusters))}
     homes = nearest(list(anchors), clusters, recipe)
     edited = (
         replace(anchor, **changes) if home in labels else anchor
@@ -74,7 +76,8 @@ def with_classes(
 ) -> Recipe:
     """Replaces the classes, putting each cluster into the class of its number."""
     anchors = (
-        replace(anchor, class_number=number) for anchor, number in zip(followed(recipe, clusters), numbers, strict=True)
+        replace(anchor, class_number=number)
+        for anchor, number in zip(followed(recipe, *clusters), numbers, strict=True)
     )
     return replace(recipe, classes=tuple(classes), anchors=tuple(anchors))
 

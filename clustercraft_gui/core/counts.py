@@ -35,7 +35,7 @@ _CHUNK = 2048
 _NO_BYTES = np.zeros(0, np.uint8)
 
 # Zeroed bins are kept between calls: fresh pages cost more than counting a small photo.
-_spare_bins: list[KeysOut] = []
+_spare_bins: list[tuple[BytesOut, KeysOut]] = []
 
 
 @helper
@@ -82,24 +82,25 @@ def _tally(rgb: Bytes, marks: Bytes, wanted: int, touched: BytesOut, bins: KeysO
         for pixel in range(size):
             key = keys[pixel]
             bins[key] += 1
-            touched[key >> word(5)] = 1
+            touched[key >> word(4)] = 1
 
 
 @kernel
-def _drain(touched: Counts, bins: KeysOut, keys: KeysOut, counts: CountsOut) -> int:
-    """Lists the bins that were hit, in key order, and zeroes them. A byte marks 32 bins."""
+def _drain(touched: CountsOut, bins: KeysOut, keys: KeysOut, counts: CountsOut) -> int:
+    """Lists the bins that were hit, in key order, and zeroes them. A byte marks 16 bins."""
     found = unsigned(0)
     for index in range(len(touched)):
-        marks, first = touched[index], unsigned(index * 256)
+        marks, first = touched[index], unsigned(index * 128)
+        touched[index] = 0
         while marks:
             if marks & 1:
-                for key in range(first, first + unsigned(32)):
+                for key in range(first, first + unsigned(16)):
                     count = bins[key]
                     keys[found], counts[found] = key, count
                     found += unsigned(count != 0)
-                for key in range(first, first + unsigned(32)):
+                for key in range(first, first + unsigned(16)):
                     bins[key] = 0
-            marks, first = marks >> 8, first + unsigned(32)
+            marks, first = marks >> 8, first + unsigned(16)
     return found
 
 
@@ -222,7 +223,7 @@ class LabelTable:
             marks = mask_rows(valid, rows).view(np.uint8).ravel()
             _look_up(pixels[rows].ravel(), marks, self.blocks, self.entries, labels[rows].ravel())
 
-        in_parallel(fill, strips(labels.shape, pixels=1 << 20))
+        in_parallel(fill, strips(labels.shape, pixels=max(1 << 18, labels.size // 32)))
         return labels
 
     def count(self, colours: ColourCounts, k: int) -> Counts:
@@ -243,17 +244,17 @@ def count_colours(pixels: Pixels, marks: Mask | Raster | None = None, wanted: in
 
     def count(span: slice) -> ColourCounts:
         try:
-            bins = _spare_bins.pop()
+            touched, bins = _spare_bins.pop()
         except IndexError:
             # NumPy would ask for huge pages, and so make all 64 MB resident.
             bins = np.frombuffer(mmap(-1, 4 << 24, access=ACCESS_COPY), np.uint32)
-        touched = np.zeros(1 << 19, np.uint8)
+            touched = np.zeros(1 << 20, np.uint8)
         for piece in spans(span.stop - span.start, 1 << 23):
             checkpoint()
             _tally(rgb[span][piece].ravel(), flat_marks[span][piece], wanted, touched, bins)
-        keys, counts = _room(min(32 * int(np.count_nonzero(touched)), span.stop - span.start) + 1)
+        keys, counts = _room(min(16 * int(np.count_nonzero(touched)), span.stop - span.start) + 1)
         found = _drain(touched.view(np.int64), bins, keys, counts)
-        _spare_bins.append(bins)
+        _spare_bins.append((touched, bins))
         return ColourCounts(keys[:found], counts[:found])
 
     # Each thread's counts must be merged, which pays only for large images and few threads.

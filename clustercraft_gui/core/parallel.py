@@ -28,6 +28,9 @@ def in_parallel(function: Callable[[T], R], items: Sequence[T]) -> list[R]:
     The caller works too and never waits for a helper that has not started, so calls may
     nest, and the window's thread is not held up by a pool that a batch keeps busy.
     """
+    if len(items) == 1:
+        checkpoint()
+        return [function(items[0])]
     results: dict[int, R] = {}
     tickets = count()
     failed = False

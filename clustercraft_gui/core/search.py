@@ -206,7 +206,7 @@ def search(tree: ColourTree, start: Matrix, settings: Settings, random: Random) 
 
     failures, deepest = 0, min(k - locked, max(_DEEPEST_BREATH, k // 16))
     # The inertia is a difference of large sums, so gains below their rounding are not real.
-    while failures < _FAILURES and (to_beat := step.inertia * (1 - _WORTHWHILE) - squares * 1e-12) > 0:
+    while failures < min(_FAILURES, 3 * k) and (to_beat := step.inertia * (1 - _WORTHWHILE) - squares * 1e-12) > 0:
         checkpoint()
         draws = np.array([random.random() for _ in range(deepest - failures % deepest)])
         trial = np.concatenate([step.centroids, np.empty((len(draws), 3))])

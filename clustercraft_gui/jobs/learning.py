@@ -146,7 +146,7 @@ class _Teacher:
     def with_names_of(self, taught: Recipe, by_hand: Recipe) -> Recipe:
         """Learned classes keep the names, colours and totals of the user's classes that they replace."""
         run = frozen_run(self.whole, np.array(taught.centroids), taught.settings)
-        numbers = [anchor.class_number for anchor in followed(by_hand, own_colours(run.centroids, run.settings))]
+        numbers = [anchor.class_number for anchor in followed(by_hand, *own_colours(run.centroids, run.settings))]
         overlap = np.zeros((len(by_hand.classes), len(self.examples.values.values)), np.int64)
         np.add.at(overlap, numbers, np.sum(self.overlaps(run), axis=0))
         rows = score(overlap, self.classes, by_hand.classes).rows

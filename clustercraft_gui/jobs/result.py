@@ -102,7 +102,7 @@ class Result:
 
     @lazy
     def _anchors(self) -> list[Anchor]:
-        return followed(self.recipe, self.cluster_colours)
+        return followed(self.recipe, *self.cluster_colours)
 
     @lazy
     def part_numbers(self) -> list[int]:
