@@ -30,6 +30,7 @@ def start(program, cache):
                 if shown is None and ImageGrab.grab(corner).tobytes() != empty:
                     shown = time.perf_counter() - began
             finished = time.perf_counter() - began
+            assert app.poll() is None, "the window did not start"
             app.kill()
         time.sleep(0.3)
         return shown or finished, finished

@@ -79,7 +79,6 @@ with tempfile.TemporaryDirectory() as scratch:
     drawer.hide()
 
     do(window.loader.open, [SAMPLES / "leaves.jpg", SAMPLES / "leaves_mask.png"])
-    do(document.edit_settings, "k", k=3)
     shoot("score")
     window.theme.choose("light")
     do(document.edit_settings, "k", k=8, lightness=0.25)

@@ -1,7 +1,8 @@
 import numpy as np
-from PySide6.QtCore import QItemSelectionModel
+from PySide6.QtCore import QItemSelectionModel, QPoint
 
 from tests.scenes import leaf, leaf_folder, save
+from tests.ui.driver import LEFT
 
 
 def test_from_a_dropped_folder_to_the_table(app, cli, tmp_path):
@@ -23,6 +24,9 @@ def test_from_a_dropped_folder_to_the_table(app, cli, tmp_path):
     app.trigger(page.measure)
     assert "Held-out Jaccard 1.000 on 4 images" in page.summary.text()
     assert page.table.rows[0][0].text == "torn.jpg"
+    header = page.table.horizontalHeader()
+    app.qtbot.mouseClick(header.viewport(), LEFT, pos=QPoint(20, 8))
+    assert [cells[0].text for cells in page.table.rows[:2]] == ["leaf0.png", "leaf1.png"]
     app.click_cell(page.table, 1, 0)
     assert app.document.path.name == page.table.rows[1][0].text
 

@@ -1,6 +1,7 @@
 """Runs the batch, and shows its table."""
 
 from collections import deque
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
@@ -75,9 +76,9 @@ class MeasurementsPage(QWidget):
         self.open_folder = action(self, "Show folder", lambda: self._reveal(self._folder))
         self.summary, self.table = ElidedLabel(""), Table("Measurements")
         header = self.table.horizontalHeader()
-        header.setSortIndicatorShown(True)
         header.setSortIndicator(1, Qt.SortOrder.DescendingOrder)
         header.sortIndicatorChanged.connect(self._sort)
+        header.sortIndicatorChanged.connect(lambda: self.table.scrollToTop())
         self.table.setHorizontalScrollMode(Table.ScrollMode.ScrollPerPixel)
         self.table.selected.connect(self._open_selected)
         top = row(self.summary, button(self.open_folder), button(self.open_csv))
@@ -140,6 +141,7 @@ class MeasurementsPage(QWidget):
         self.batch = finished
         self._arrived.clear()
         self._sort()
+        self.table.scrollToTop()
         good = sum(measured.status == OK for measured in finished.rows)
         how = "with the frozen recipe" if finished.recipe.frozen else "each fitted alone"
         words = f"Measured {good} of {len(finished.rows)} images, {how}."
@@ -170,7 +172,13 @@ class MeasurementsPage(QWidget):
         self._entries.sort(
             key=lambda entry: entry[2][place], reverse=header.sortIndicatorOrder() == Qt.SortOrder.DescendingOrder
         )
-        self.table.display(self._columns, [cells for _, cells, _ in self._entries])
+        # Qt's own indicator clips a title that is aligned right.
+        arrow, columns = (
+            "↓" if header.sortIndicatorOrder() == Qt.SortOrder.DescendingOrder else "↑",
+            list(self._columns),
+        )
+        columns[place] = replace(columns[place], title=f"{columns[place].title} {arrow}")
+        self.table.display(columns, [cells for _, cells, _ in self._entries])
         self.table.display_selection(
             [n for n, entry in enumerate(self._entries) if entry[0].path == self._document.path]
         )

@@ -78,7 +78,7 @@ class ClustersPanel(QWidget):
         size = Column(f"{scale.unit}²" if scale else "Pixels", 10, right=True)
         columns = [Column("#", 3 + 2 * bool(locks)), Column("Colour"), size, Column("Share", 6, right=True)]
         if frame.classes:
-            columns[2] = Column("Class", 12)
+            columns[1:3] = Column("Colour", 11), Column("Class")
         rows = []
         for part, number in zip(frame.clusters, frame.part_numbers, strict=True):
             tip = f"{part.pixels:,} pixels{', locked' * (part.number < locks)}. Double-click to change its colour."
