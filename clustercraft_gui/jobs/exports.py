@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from ..core.arrays import Mask
-from ..core.drawing import Layer, Viewport, compose
+from ..core.drawing import Layer, compose
 from ..core.errors import require
 from ..core.parallel import in_parallel
 from ..core.progress import counting, each, report
@@ -74,7 +74,7 @@ def _save_palette(result: Result, path: Path, view: View) -> None:
 
 def _save_animation(result: Result, path: Path, view: View) -> None:
     picture, steps = result.source.picture, result.run.steps
-    sampling = Sampling(picture, Viewport.fitting(picture.width, picture.height, _ANIMATION_SIDE))
+    sampling = Sampling.reduced(picture, _ANIMATION_SIDE)
     shares = pacing(steps)[:-1]
     kept = sorted(sorted(range(len(shares)), key=lambda step: -shares[step])[:_ANIMATION_STEPS])
     frames = each(lambda step: render(result.at(step), view, sampling), kept, "Drawing frames")

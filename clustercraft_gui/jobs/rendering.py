@@ -30,6 +30,11 @@ class Sampling:
         self._valid: Memo[Mask | None] = Memo()
         self._truth: Memo[Raster] = Memo()
 
+    @classmethod
+    def reduced(cls, picture: Picture, longest: int) -> "Sampling":
+        """The whole picture, at most `longest` samples a side."""
+        return cls(picture, Viewport.fitting(picture.width, picture.height, longest))
+
     @lazy
     def pixels(self) -> Pixels:
         return self.viewport.pixels(self.picture.pixels) if self.viewport else self.picture.pixels
@@ -137,5 +142,4 @@ def render_truth(truth: GroundTruth, classes: Sequence[TruthClass], sampling: Sa
 
 
 def thumbnail(result: Result, longest: int) -> Pixels:
-    picture = result.source.picture
-    return render(result, View(), Sampling(picture, Viewport.fitting(picture.width, picture.height, longest)))
+    return render(result, View(), Sampling.reduced(result.source.picture, longest))

@@ -7,7 +7,6 @@ from PySide6.QtCore import QItemSelectionModel, QSize, Qt, QTimer
 from PySide6.QtGui import QAction, QImage, QResizeEvent
 from PySide6.QtWidgets import QFrame, QListWidget, QListWidgetItem
 
-from ..core.drawing import Viewport
 from ..core.errors import FileError
 from ..core.recipe import Cleanup, Recipe
 from ..files.batch_folder import display_names
@@ -31,7 +30,7 @@ def _thumbnail(path: Path) -> QImage | None:
         picture = read_picture(path)
     except FileError:
         return None
-    rgba = render_photo(Sampling(picture, Viewport.fitting(picture.width, picture.height, 2 * _THUMBNAIL.width())))
+    rgba = render_photo(Sampling.reduced(picture, 2 * _THUMBNAIL.width()))
     return to_image(rgba).copy()
 
 
