@@ -12,7 +12,7 @@ PARTS = ("peers", "window", "start", "memory", "features", "learning", "vectors"
 
 
 if __name__ == "__main__":
-    from clustercraft_gui.files.folders import gather
+    from clustercraft_gui.files.sets.gathering import gather
 
     parser = argparse.ArgumentParser(prog="benchmarks/run", description=__doc__)
     parser.add_argument("folder", type=Path, help="photos; those of 8 megapixels and up count as large")

@@ -13,8 +13,8 @@ from PIL import Image
 from clustercraft_gui import Segmenter, apply, export, learn, segment
 from clustercraft_gui.core.cleanup import remove_small, smooth
 from clustercraft_gui.core.progress import Watcher, watching
-from clustercraft_gui.files.images import read_picture
-from clustercraft_gui.files.masks import read_truth
+from clustercraft_gui.files.images.picture import read_picture
+from clustercraft_gui.files.truth.reading import read_truth
 
 from .common import ms, pixels_in, table, timed
 

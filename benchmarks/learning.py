@@ -10,11 +10,12 @@ from skimage.feature import multiscale_basic_features
 from sklearn.ensemble import RandomForestClassifier
 
 from clustercraft_gui import apply, learn
+from clustercraft_gui.core.meaning import truth_classes
 from clustercraft_gui.core.scoring import score
-from clustercraft_gui.core.truth import ValueSet, truth_classes
-from clustercraft_gui.files.folders import gather
-from clustercraft_gui.files.images import read_picture
-from clustercraft_gui.files.masks import read_truth
+from clustercraft_gui.core.truth import ValueSet
+from clustercraft_gui.files.images.picture import read_picture
+from clustercraft_gui.files.sets.gathering import gather
+from clustercraft_gui.files.truth.reading import read_truth
 
 from .common import ms, table, timed
 
@@ -30,7 +31,7 @@ def features(path):
 def forest(training, others, masks, rules):
     """Its pooled Jaccard, and its seconds to label the other images."""
     truths = {path: read_truth(masks[path], read_picture(path)) for path in (*training, *others)}
-    classes = truth_classes(ValueSet(truth.bordered_values for truth in truths.values()).values, rules)
+    classes = truth_classes(ValueSet(truth.values for truth in truths.values()).values, rules)
     numbers = {value: number for number, each in enumerate(classes) for value in each.values}
     drawn = {
         path: np.array([numbers[v.value] for v in truth.values])[truth.raster].ravel() for path, truth in truths.items()

@@ -11,7 +11,7 @@ import numpy as np
 from PIL import Image
 from PySide6.QtCore import QEventLoop, QPointF, QSettings, Qt, QTimer
 
-from clustercraft_gui.files.images import read_picture
+from clustercraft_gui.files.images.picture import read_picture
 from clustercraft_gui.ui import dialogs, loader
 from clustercraft_gui.ui.application import Application, tune_interpreter
 from clustercraft_gui.ui.document import Gesture

@@ -8,9 +8,9 @@ import pytest
 from sklearn.metrics import jaccard_score
 
 from clustercraft_gui import FileError, Segmenter, apply, learn, segment
-from clustercraft_gui.files.folders import gather
-from clustercraft_gui.files.images import read_picture
-from clustercraft_gui.files.masks import is_photo, read_truth
+from clustercraft_gui.files.images.picture import read_picture
+from clustercraft_gui.files.sets.gathering import gather
+from clustercraft_gui.files.truth.reading import read_truth
 from tests.scenes import load
 
 

@@ -13,12 +13,11 @@ from ..core.recipe import Merge
 from ..core.scoring import Score
 from ..core.views import View
 from ..files.access import refuse_inputs
-from ..files.batch_folder import MEASUREMENTS
 from ..files.formats import READABLE
-from ..files.recipes import save_recipe
+from ..files.outputs.names import MEASUREMENTS
+from ..files.recipes import refuse_other_than_recipe, save_recipe
 from ..files.tables import Cell
 from ..jobs import api, exports
-from ..jobs.batch import OK
 from ..jobs.options import Options
 from ..jobs.reports import cluster_table, describe_settings, result_json, score_json, score_table
 from ..jobs.result import derive
@@ -71,7 +70,7 @@ def segment(arguments: Namespace) -> int:
     require(arguments.truth or not (arguments.tune or arguments.adopt), "--tune and --adopt need --truth.")
     for kind, path in outputs.items():
         refuse_inputs(path, [Path(arguments.image), *_named_files(arguments)])
-        exports.check_export(kind, path, view, bool(arguments.truth))
+        exports.check_export(kind, path, view, bool(arguments.truth), arguments.overwrite)
     segmenter = api.Segmenter(arguments.image, truth=arguments.truth, **_options(arguments))
     result = segmenter.fit()
     if arguments.tune:
@@ -82,7 +81,7 @@ def segment(arguments: Namespace) -> int:
         result = replace(result, recipe=result.with_best_match())
     _note(result.notes)
     for kind, path in outputs.items():
-        exports.export(result, kind, path, view)
+        exports.export(result, kind, path, view, arguments.overwrite)
     if arguments.json:
         _print_json(result_json(result))
         return 0
@@ -91,7 +90,7 @@ def segment(arguments: Namespace) -> int:
     print(f"{result.run.outcome} ({len(result.run.steps) - 1} iterations, {result.iterations} of them exact)\n")
     _print_table(cluster_table(result))
     if result.score:
-        print(f"\nJaccard {_jaccard(result.score)} ({result.score.basis})\n")
+        print(f"\nJaccard {_jaccard(result.score)} ({result.score.basis}), {result.score.subject}\n")
         _print_table(score_table(result))
     return 0
 
@@ -99,9 +98,12 @@ def segment(arguments: Namespace) -> int:
 def learn(arguments: Namespace) -> int:
     output = Path(arguments.output)
     require(output.suffix.lower() not in READABLE, "A recipe is JSON, so its name cannot be that of an image.")
-    learned = api.learn(arguments.images, truth=arguments.truth, **_options(arguments))
-    refuse_inputs(output, [*learned.images, *learned.masks, *_named_files(arguments)])
-    save_recipe(learned.recipe, output)
+    refuse_inputs(output, _named_files(arguments))
+    if not arguments.overwrite:
+        refuse_other_than_recipe(output)
+    learned = api.learn(arguments.images, arguments.truth, all_images=arguments.all_images, **_options(arguments))
+    refuse_inputs(output, [*learned.images, *learned.masks])
+    save_recipe(learned.recipe, output, overwrite=arguments.overwrite)
     _note(learned.notes)
     recipe, validation, training = learned.recipe, learned.validation, learned.training
     if arguments.json:
@@ -122,27 +124,26 @@ def learn(arguments: Namespace) -> int:
         return 0
     print(learned.summary)
     if validation and training:
-        print(
-            f"Cross-validated Jaccard {_jaccard(validation)} (on the training images, unsmoothed: {_jaccard(training)})"
-        )
+        on_training = f"on the training images, unsmoothed: {_jaccard(training)}"
+        print(f"Cross-validated Jaccard {_jaccard(validation)} ({on_training}), {validation.subject}")
     return 0
 
 
 def apply(arguments: Namespace) -> int:
-    batch = api.apply(
-        arguments.recipe, arguments.images, arguments.output, arguments.truth, overlays=arguments.overlays
-    )
-    refused = [row for row in batch.rows if row.status != OK]
+    switches = {name: getattr(arguments, name) for name in ("overlays", "overwrite", "all_images")}
+    batch = api.apply(arguments.recipe, arguments.images, arguments.output, arguments.truth, **switches)
     _note(batch.notes)
-    for row in refused:
-        print(f"error: {row.file}: {row.status}", file=sys.stderr)
+    for row in batch.rows:
+        if row.problem or row.doubts:
+            print(f"{'error' if row.problem else 'note'}: {row.file}: {row.status}", file=sys.stderr)
     score = batch.score
     if arguments.json:
         header, *rows = batch.table()
         _print_json(
             {
                 "images": len(rows),
-                "refused": len(refused),
+                "refused": len(batch.refused),
+                "check": len(batch.to_check),
                 "held_out": len(batch.held_out),
                 "jaccard": batch.jaccard,
                 "score": score and score_json(score),
@@ -151,7 +152,8 @@ def apply(arguments: Namespace) -> int:
             }
         )
     else:
-        print(f"Measured {len(batch.rows) - len(refused)} of {len(batch.rows)} images: {batch.folder / MEASUREMENTS}")
+        print(f"{batch.summary}: {batch.folder / MEASUREMENTS}")
         if score:
-            print(f"Held-out Jaccard {_jaccard(score)}, pooled over {len(batch.held_out)} images ({score.basis})")
-    return 1 if refused else 0
+            pooled = f"pooled over {len(batch.held_out)} images ({score.basis})"
+            print(f"Held-out Jaccard {_jaccard(score)}, {pooled}, {score.subject}")
+    return 1 if batch.refused else 0

@@ -9,6 +9,7 @@ from typing import Any
 
 from ..core.errors import ClusterCraftError, SettingError, explain
 from ..core.progress import Watcher, watching
+from ..files.access import ForeignFileError
 from .parser import build_parser
 
 
@@ -49,11 +50,12 @@ def run(argv: Sequence[str]) -> int:
         sys.stdout.flush()
     except (ClusterCraftError, MemoryError) as error:
         bar.close()
-        print(f"error: {explain(error)}", file=sys.stderr)
+        advice = " Choose another name, or add --overwrite." if isinstance(error, ForeignFileError) else ""
+        print(f"error: {explain(error)}{advice}", file=sys.stderr)
         return 2 if isinstance(error, SettingError) else 1
-    except KeyboardInterrupt:
+    except KeyboardInterrupt as stop:
         bar.close()
-        print("cancelled", file=sys.stderr)
+        print("cancelled", *getattr(stop, "__notes__", ()), sep=". ", file=sys.stderr)
         return 130
     except BrokenPipeError:
         # The reader has gone, as after `| head`; keep Python from flushing again at exit.

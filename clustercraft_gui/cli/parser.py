@@ -98,7 +98,7 @@ def _add_truth(parser: argparse.ArgumentParser, metavar: str, explanation: str) 
     add(
         "--background",
         metavar="VALUE",
-        help="the background, or none (default: black, else the border's class)",
+        help="the background, or none (default: white if it surrounds the rest, else black)",
     )
     add("--ignore", action="extend", type=values, metavar="VALUE", help="leave these pixels out of the score")
     add(
@@ -109,6 +109,11 @@ def _add_truth(parser: argparse.ArgumentParser, metavar: str, explanation: str) 
         help="score a value that is ignored by convention",
     )
     add("--merge", action="append", type=named, metavar="[NAME=]VALUE,VALUE", help="treat values as one class")
+    add(
+        "--instances",
+        action=argparse.BooleanOptionalAction,
+        help="whether the values number the objects of one class (default: worked out)",
+    )
 
 
 def build_parser() -> argparse.ArgumentParser:
@@ -148,15 +153,18 @@ def build_parser() -> argparse.ArgumentParser:
     learn.add_argument("images", nargs="+", metavar=inputs)
     learn.add_argument("-o", "--output", required=True, metavar="RECIPE", help="the recipe to write")
     _add_fitting(learn)
-    _add_truth(learn, "FOLDER", "masks, paired by name; k, lightness and smoothing are then chosen unless given")
+    _add_truth(learn, "FOLDER", "masks: a folder, a wildcard, or none (default: those among the images)")
 
     apply = commands.add_parser("apply", help="measure many images with a recipe")
     apply.add_argument("recipe", metavar="RECIPE")
     apply.add_argument("images", nargs="+", metavar=inputs)
     apply.add_argument("-o", "--output", required=True, metavar="FOLDER", help="where the table and labels go")
-    apply.add_argument("--truth", metavar="FOLDER", help="masks to score against, paired by name")
+    apply.add_argument("--truth", metavar="FOLDER", help="masks to score against: a folder or a wildcard")
     apply.add_argument("--overlays", action="store_true", help="also write each photo with its labels over it")
 
+    for command in (learn, apply):
+        command.add_argument("--all-images", action="store_true", help="take no image among the inputs for a mask")
     for command in (segment, learn, apply):
+        command.add_argument("--overwrite", action="store_true", help="replace files that ClusterCraft did not write")
         command.add_argument("--json", action="store_true", help="print the result as JSON")
     return parser

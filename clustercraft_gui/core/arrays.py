@@ -1,9 +1,13 @@
 """Array types. Each carries its dtype and dimensions, from which a kernel gets its one signature."""
 
-from typing import Annotated
+from typing import Annotated, Any, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
+
+from .parallel import in_parallel, strips
+
+Array = TypeVar("Array", bound=NDArray[Any])
 
 # (dtype, dimensions, written by the kernel)
 Bytes = Annotated[NDArray[np.uint8], "uint8", 1, False]
@@ -35,3 +39,16 @@ NO_MASK: Mask = np.zeros((0, 0), np.bool_)
 
 def mask_rows(mask: Mask | None, rows: slice = slice(None)) -> Mask:
     return NO_MASK if mask is None else mask[rows]
+
+
+def read_only(array: Array) -> Array:
+    """For an array that is kept and handed out: writing to it would corrupt later results."""
+    array.flags.writeable = False
+    return array
+
+
+def copied(image: NDArray[Any]) -> NDArray[Any]:
+    """A contiguous copy, made on all cores."""
+    copy = np.empty(image.shape, image.dtype.newbyteorder("="))
+    in_parallel(lambda rows: np.copyto(copy[rows], image[rows]), strips(image.shape, 1 << 21))
+    return copy

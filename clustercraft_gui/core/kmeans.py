@@ -6,7 +6,7 @@ from random import Random
 
 import numpy as np
 
-from .arrays import Matrix, MatrixOut
+from .arrays import Matrix, MatrixOut, read_only
 from .assign import Assignment, assign, nearest_distances, shorten
 from .colours import Colour, to_hex, to_rgb
 from .progress import checkpoint
@@ -87,6 +87,8 @@ def fit(tree: ColourTree, settings: Settings, on_step: Callable[[Step], object] 
     if steps[-1].move > 0:
         # Ties go to the lowest label, so renumbering can take a cluster's only colours.
         _assign_without_empties(tree, steps[-1].centroids, settings)
+    for step in steps:
+        read_only(step.centroids)
     return Run(tuple(steps), settings, tuple(notes))
 
 
@@ -95,7 +97,7 @@ def frozen_run(tree: ColourTree, centroids: Matrix, settings: Settings) -> Run:
     if settings.space == "rgb":
         settings = replace(settings, lightness=1.0)
     inertia = assign(tree, centroids, settings.lightness).inertia
-    return Run((Step(centroids, inertia, 0.0, "start"),), settings, frozen=True)
+    return Run((Step(read_only(centroids), inertia, 0.0, "start"),), settings, frozen=True)
 
 
 def srgb_centroids(centroids: Matrix, settings: Settings) -> Matrix:

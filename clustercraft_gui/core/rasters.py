@@ -1,8 +1,8 @@
-"""Counts pairs of values in two rasters, for which NumPy would widen every byte to eight."""
+"""Loops over rasters for which NumPy would need whole temporary images."""
 
 import numpy as np
 
-from .arrays import NO_RASTER, Mask, Raster, Table, TableOut, mask_rows
+from .arrays import NO_RASTER, Counts, Mask, Raster, RasterOut, Table, TableOut, mask_rows
 from .jit import kernel
 from .parallel import in_parallel, strips
 
@@ -24,3 +24,16 @@ def cross_count(first: Raster, second: Raster | None, valid: Mask | None) -> Tab
         return table
 
     return sum(in_parallel(count, strips(first.shape, pixels=1 << 22)), np.zeros((256, 256), np.int64))
+
+
+@kernel
+def fill_runs(raster: RasterOut, lengths: Counts, value: int) -> None:
+    """Sets every second run, starting with the second. Runs go down the columns, and must add up to the raster."""
+    height, start = len(raster), 0
+    for run in range(len(lengths)):
+        if run % 2:
+            y, x = start % height, start // height
+            for _ in range(lengths[run]):
+                raster[y, x] = value
+                y, x = (y + 1, x) if y + 1 < height else (0, x + 1)
+        start += lengths[run]

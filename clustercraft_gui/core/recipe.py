@@ -8,7 +8,8 @@ from typing import Any
 from .colours import Colour, check_colours
 from .errors import require
 from .palettes import PALETTES
-from .region import Region, Scale
+from .region import Region
+from .scale import Scale
 from .settings import MAX_K, Settings, require_whole
 
 MAX_SMOOTH = 200
@@ -77,6 +78,7 @@ class TruthRules:
     ignore: tuple[str, ...] = ()
     keep: tuple[str, ...] = ()  # values that would be ignored by convention
     merge: tuple[Merge, ...] = ()
+    instances: bool | None = None  # whether the values number the objects of one class; None to work it out
 
 
 @dataclass(frozen=True)
@@ -85,14 +87,15 @@ class Levels:
 
     black: float
     white: float
+    chosen: bool = field(default=False, compare=False)  # by the user, so that they outlast a refit
 
     def __post_init__(self) -> None:
         require(-1e300 < self.black < self.white < 1e300, "The white level must be above the black level.")
 
     @classmethod
-    def of_bits(cls, bits: int) -> "Levels":
+    def of_bits(cls, bits: int, *, chosen: bool = False) -> "Levels":
         require_whole("The bit depth", bits, 1, 32)
-        return cls(0.0, 2.0**bits - 1)
+        return cls(0.0, 2.0**bits - 1, chosen)
 
 
 @dataclass(frozen=True)
@@ -102,6 +105,20 @@ class LearnedImage:
     name: str
     size: int
     sha256: str
+
+
+@dataclass(frozen=True)
+class Seen:
+    """How the pixels that the centroids were fitted on lay around them."""
+
+    distance: float  # root mean square, from each pixel to its centroid
+    shares: tuple[float, ...]  # of each centroid
+
+    def __post_init__(self) -> None:
+        require(
+            0 <= self.distance < 1e4 and all(0 <= share <= 1 for share in self.shares),
+            "What a recipe has seen must be a distance, and shares from 0 to 1.",
+        )
 
 
 @dataclass(frozen=True)
@@ -117,6 +134,7 @@ class Recipe:
     levels: Levels | None = None
     centroids: tuple[tuple[float, float, float], ...] | None = None  # present once frozen
     learned_from: tuple[LearnedImage, ...] = ()
+    seen: Seen | None = None
 
     def __post_init__(self) -> None:
         require(self.palette in PALETTES, f"The palette must be one of {', '.join(PALETTES)}.")
@@ -136,14 +154,22 @@ class Recipe:
                 all(abs(value) <= 1000 for centroid in self.centroids for value in centroid),
                 "A centroid lies outside the colour space.",
             )
+            require(
+                self.seen is None or len(self.seen.shares) == len(self.centroids),
+                "What a recipe has seen needs one share for each centroid.",
+            )
 
     @property
     def frozen(self) -> bool:
         return self.centroids is not None
 
     def with_settings(self, **changes: Any) -> "Recipe":
-        """The recipe with other settings, to be fitted anew."""
-        return replace(self, settings=replace(self.settings, **changes), centroids=None, learned_from=())
+        """The recipe with other settings, to be fitted anew. All that the old fit brought goes with it."""
+        settings, levels = (
+            replace(self.settings, **changes),
+            self.levels if self.levels and self.levels.chosen else None,
+        )
+        return replace(self, settings=settings, levels=levels, centroids=None, learned_from=(), seen=None)
 
     def with_picked(self, colours: Sequence[Colour], *, locked: bool) -> "Recipe":
         """Adds locked or starting colours, raising k if they need the room."""

@@ -1,4 +1,4 @@
-"""The part of an image that counts, and the scale that turns pixels into area."""
+"""The part of an image that counts."""
 
 import math
 from collections.abc import Sequence
@@ -6,8 +6,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from .arrays import Mask, RasterOut
+from .arrays import Mask, Matrix, RasterOut
 from .errors import require
+from .jit import kernel
 
 Point = tuple[float, float]
 _FARTHEST = 1e9
@@ -36,16 +37,37 @@ def rectangle(first: Point, second: Point) -> tuple[Point, ...]:
     return first, (second[0], first[1]), second, (first[0], second[1])
 
 
-def fill_polygon(raster: RasterOut, points: Sequence[Sequence[float]], value: int) -> None:
-    """Sets the pixels whose centres are inside. Pillow would add the outline, and so bias areas."""
+@kernel
+def _fill(raster: RasterOut, corners: Matrix, value: int) -> None:
     height, width = raster.shape
-    corners = np.array(points, np.float64) - 0.5
-    (x, y), (next_x, next_y) = corners.T, np.roll(corners, -1, axis=0).T
-    for row in range(max(0, math.ceil(y.min())), min(height, math.ceil(y.max()))):
-        edges = np.flatnonzero((y <= row) != (next_y <= row))
-        crossings = x[edges] + (row - y[edges]) / (next_y[edges] - y[edges]) * (next_x[edges] - x[edges])
-        for start, stop in np.ceil(np.sort(crossings)).clip(0, width).astype(int).reshape(-1, 2).tolist():
-            raster[row, start:stop] = value
+    crossings = np.empty(len(corners))
+    top, bottom = np.inf, -np.inf
+    for corner in range(len(corners)):
+        top, bottom = min(top, corners[corner, 1]), max(bottom, corners[corner, 1])
+    for row in range(max(0, math.ceil(top)), min(height, math.ceil(bottom))):
+        count = 0
+        for corner in range(len(corners)):
+            x, y, next_x, next_y = (
+                corners[corner - 1, 0],
+                corners[corner - 1, 1],
+                corners[corner, 0],
+                corners[corner, 1],
+            )
+            if (y <= row) != (next_y <= row):
+                # Kept in order as they are found: a row has few.
+                crossing, place = x + (row - y) / (next_y - y) * (next_x - x), count
+                while place and crossings[place - 1] > crossing:
+                    crossings[place] = crossings[place - 1]
+                    place -= 1
+                crossings[place], count = crossing, count + 1
+        for first in range(0, count, 2):
+            for column in range(max(0, math.ceil(crossings[first])), min(width, math.ceil(crossings[first + 1]))):
+                raster[row, column] = value
+
+
+def fill_polygon(raster: RasterOut, points: Sequence[Sequence[float]] | Matrix, value: int) -> None:
+    """Sets the pixels whose centres are inside. Pillow would add the outline, and so bias areas."""
+    _fill(raster, np.array(points, np.float64) - 0.5, int(value))
 
 
 @dataclass(frozen=True)
@@ -64,21 +86,3 @@ class Region:
         for shape in sorted(self.shapes, key=lambda shape: not shape.include):
             fill_polygon(raster, shape.points, shape.include)
         return raster.view(np.bool_)
-
-
-@dataclass(frozen=True)
-class Scale:
-    """A line of `pixels` is really `length` units long."""
-
-    pixels: float
-    length: float
-    unit: str
-
-    def __post_init__(self) -> None:
-        require(
-            all(1 / _FARTHEST <= value < _FARTHEST for value in (self.pixels, self.length)),
-            "A scale needs lengths above zero.",
-        )
-
-    def area(self, pixels: int) -> float:
-        return pixels * (self.length / self.pixels) ** 2

@@ -9,9 +9,10 @@ import numpy as np
 from .arrays import Counts, Table
 from .colours import is_grey
 from .matching import UNMATCHED, best_match, one_to_one
+from .meaning import TruthClass
 from .palettes import distinct_colour
 from .recipe import NONE, OTHER, PixelClass
-from .truth import TruthClass
+from .truth import is_background_name
 
 
 def _ratio(part: int, whole: int) -> float | None:
@@ -56,6 +57,7 @@ class Score:
     rows: tuple[ClassScore, ...]  # one for each class of the ground truth
     match: tuple[int, ...]  # each label's row, or UNMATCHED
     best_match: bool  # chosen with the mask, rather than the user's own classes
+    taken_for_background: tuple[str, ...] = ()  # the user's classes that were paired with it unasked
 
     @property
     def objects(self) -> list[ClassScore]:
@@ -87,15 +89,27 @@ class Score:
         return "best match" if self.best_match else "your classes"
 
     @property
+    def subject(self) -> str:
+        """What the headline scores, as in "object: black"."""
+        words = [row.truth.word for row in self.objects]
+        return f"objects: {_listed(words)}" if len(words) > 1 else f"object: {words[0] if words else 'none'}"
+
+    @property
     def notes(self) -> list[str]:
         if not self.objects:
             return ["the Jaccard is undefined: the ground truth has no object pixels"]
-        missed = [row.truth.name for row in self.objects if not row.labels]
-        if not missed:
-            return []
-        names = ", ".join(missed) if len(missed) <= 3 else f"{len(missed)} classes"
-        cause = "k is too small to give a cluster to" if self.best_match else "none of your classes pairs with"
-        return [f"{cause} {names}, scored 0"]
+        notes = []
+        if missed := [row.truth.name for row in self.objects if not row.labels]:
+            cause = "k is too small to give a cluster to" if self.best_match else "none of your classes pairs with"
+            notes.append(f"{cause} {_listed(missed)}, scored 0")
+        for name in self.taken_for_background:
+            background = next(row.truth.word for row in self.rows if row.truth.background)
+            notes.append(f"your class “{name}” pairs with the mask's background ({background}), so it is not scored")
+        return notes
+
+
+def _listed(names: Sequence[str]) -> str:
+    return ", ".join(names) if len(names) <= 3 else f"{len(names)} classes"
 
 
 def _by_class(overlap: Table, classes: Sequence[TruthClass]) -> Table:
@@ -147,7 +161,13 @@ def score(
         labels = np.flatnonzero(columns == column)
         totals = merged[labels, column].sum(), merged[labels].sum(), merged[:, column].sum()
         rows.append(ClassScore(truth_class, tuple(labels.tolist()), *map(int, totals)))
-    return Score(tuple(rows), tuple(columns.tolist()), best_match=not own)
+    surprises = (
+        pixel_class.name
+        for pixel_class, column in zip(own, columns.tolist(), strict=False)
+        if column == _background(classes) and pixel_class.truth not in classes[column].aliases
+        if pixel_class.counted and pixel_class.name != OTHER and not is_background_name(pixel_class.name)
+    )
+    return Score(tuple(rows), tuple(columns.tolist()), not own, tuple(surprises))
 
 
 def as_classes(best: Score) -> tuple[list[PixelClass], list[int]]:
@@ -155,7 +175,7 @@ def as_classes(best: Score) -> tuple[list[PixelClass], list[int]]:
     background = next((row for row in best.rows if row.truth.background), None)
     first = PixelClass(OTHER, distinct_colour(0), truth=NONE)
     if background:
-        first = replace(first, name="background", truth=background.truth.values[0])
+        first = replace(first, name="background", truth=background.truth.key)
     classes, numbers = [first], [0] * len(best.match)
     for row in best.rows:
         if row.is_object:
@@ -165,9 +185,7 @@ def as_classes(best: Score) -> tuple[list[PixelClass], list[int]]:
             for label in row.labels:
                 numbers[label] = len(classes)
             classes.append(
-                PixelClass(
-                    name, distinct_colour(len(classes)) if is_grey(colour) else colour, truth=row.truth.values[0]
-                )
+                PixelClass(name, distinct_colour(len(classes)) if is_grey(colour) else colour, truth=row.truth.key)
             )
     return classes, numbers
 

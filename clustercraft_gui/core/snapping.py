@@ -1,6 +1,7 @@
-"""Finds the real classes of a mask among JPEG noise, anti-aliasing and stray pixels.
+"""Finds the real classes of a mask among JPEG noise and anti-aliasing.
 
 A real class has flat areas, or a colour of its own. Blends lie between classes, along edges.
+A mask that has neither noise nor blends is exact, and keeps every value.
 """
 
 from collections.abc import Callable
@@ -13,13 +14,12 @@ from numpy.typing import NDArray
 from .arrays import Counts, Indices, Mask, Matrix, Raster, RasterOut, Vector
 from .errors import FileError
 from .jit import kernel
-from .truth import are_indices
+from .truth import MAX_VALUES, are_indices
 
 # RGB colours; 8-bit greys, which may be class indices; palette entries or deep values, which are.
 Kind = Literal["colours", "numbers", "labels"]
 
 STRAY_PIXELS = 20
-MAX_VALUES = 255
 _UNSURE = 255
 _NEAR_SHADE, _NOISY_SHADE, _OWN_COLOUR = 10, 32, 48
 _NOISY_VALUES = 8
@@ -36,6 +36,7 @@ class Snapped:
     codes: list[int]
     noisy: bool
     moved: int  # pixels that had none of these codes
+    objects: int = 0  # how many further codes, too many to be classes, share the index after the last
 
 
 @dataclass(frozen=True, eq=False)
@@ -45,6 +46,7 @@ class _Census:
     codes: Counts
     pixels: Vector
     flat: Vector  # pixels whose four neighbours are the same
+    dividing: Vector  # the share of its runs that have two different codes at their ends
     run_values: Counts
     run_lengths: Counts
 
@@ -70,7 +72,10 @@ def _census(codes: Indices) -> _Census:
     lengths = np.diff(starts, append=len(line))
     flat_pixels = np.bincount(run_values, np.add.reduceat(flat, starts, dtype=np.int32)).astype(np.float64)
     pixels = np.bincount(run_values, lengths).astype(np.float64)
-    return _Census(distinct.astype(np.int64), pixels, flat_pixels, run_values, lengths)
+    dividing = np.bincount(run_values[1:-1], run_values[:-2] != run_values[2:], len(distinct))
+    return _Census(
+        distinct.astype(np.int64), pixels, flat_pixels, dividing / np.bincount(run_values), run_values, lengths
+    )
 
 
 def _gaps(shades: Matrix, shade: Vector) -> Vector:
@@ -85,21 +90,20 @@ def _blend_gap(shade: Vector, classes: Matrix) -> float:
     return float(np.abs(start + along[..., None] * span - shade).max(axis=2).min())
 
 
-def _real_classes(census: _Census, shades: Matrix, noisy: bool, lossy: bool) -> list[int]:
+def _classes_among_noise(census: _Census, shades: Matrix, lossy: bool) -> list[int]:
     pixels, flat = census.pixels, census.flat
     by_size = np.argsort(-pixels, kind="stable")[: 16 * MAX_VALUES].tolist()
-    solid = ~census.thin & (flat >= (STRAY_PIXELS / 2 if noisy else 1))
+    solid = ~census.thin & (flat >= STRAY_PIXELS / 2)
     classes: list[int] = []
     for value in [value for value in by_size if solid[value] and pixels[value] >= STRAY_PIXELS] or by_size[:1]:
-        near = _gaps(shades[classes], shades[value]) <= (_NOISY_SHADE if noisy else _NEAR_SHADE)
-        if not (near & (noisy | (pixels[classes] > 4 * pixels[value]))).any():
+        if not (_gaps(shades[classes], shades[value]) <= _NOISY_SHADE).any():
             classes.append(value)
     if len(classes) > (MAX_VALUES // 4 if lossy else MAX_VALUES):
         raise NotAMaskError
 
     unexplained = np.ones(len(pixels), np.bool_)
     for value in classes:
-        unexplained &= _gaps(shades, shades[value]) > (_NOISY_SHADE if noisy else _NEAR_SHADE)
+        unexplained &= _gaps(shades, shades[value]) > _NOISY_SHADE
     for value in [value for value in by_size if unexplained[value]][:MAX_VALUES]:
         alike = unexplained & (_gaps(shades, shades[value]) <= _NOISY_SHADE)
         size = pixels[alike].sum() if lossy else pixels[value]
@@ -113,9 +117,26 @@ def _real_classes(census: _Census, shades: Matrix, noisy: bool, lossy: bool) -> 
         if alone or drawn or (apart and size >= 0.5 * pixels[alike].sum()):
             classes.append(value)
             unexplained &= ~alike
-    if noisy:
-        _refuse_photo(census, shades, classes)
+    _refuse_photo(census, shades, classes)
     return classes
+
+
+def _classes_without_noise(census: _Census, shades: Matrix) -> list[int]:
+    """Every value, but for light anti-aliasing and the faint traces that lossy coding leaves."""
+    solid = np.flatnonzero(~census.thin)
+    if not 0 < len(solid) <= MAX_VALUES:
+        return list(range(len(shades)))
+    blends, traces = [], []
+    for value in np.flatnonzero(census.thin).tolist():
+        near = _gaps(shades[solid], shades[value]) <= _NEAR_SHADE
+        if len(solid) > 1 and (near & (census.pixels[solid] > 30 * census.pixels[value])).any():
+            traces.append(value)
+        elif census.dividing[value] >= 0.5 and _blend_gap(shades[value], shades[solid]) <= _NEAR_SHADE:
+            blends.append(value)
+    # One value that has the edges nearly to itself was drawn there.
+    drawn = max(STRAY_PIXELS, 0.8 * census.pixels[blends].sum())
+    snapped = {*traces, *(value for value in blends if census.pixels[value] < drawn)}
+    return [value for value in range(len(shades)) if value not in snapped]
 
 
 def _refuse_photo(census: _Census, shades: Matrix, classes: list[int]) -> None:
@@ -157,37 +178,57 @@ def _settle(sure: Raster, places: Counts, shades: Matrix, classes: Matrix, absen
 
 def _holds_indices(census: _Census, kind: Kind, noisy: bool) -> bool:
     """Whether neighbouring codes are different classes, rather than shades of one."""
-    if kind == "colours":
-        return False
     top, between = census.pixels[census.codes == 255].sum(), (census.codes != 0) & (census.codes != 255)
-    if kind == "numbers" and between.sum() <= 2 and census.pixels[between].sum() < 0.03 * top:
+    trace = between.sum() <= 2 and census.thin[between].all() and census.pixels[between].sum() < 0.03 * top
+    if kind == "numbers" and trace:
         return False  # a trace of 1 beside a large 255 is nearly black, not the only object
     if census.codes[census.codes != 255].max(initial=0) < 64:
         return kind == "numbers" or not noisy
     if kind == "labels":
         return not noisy or census.pixels[census.thin].sum() < 2 * STRAY_PIXELS
-    solid = census.codes[~census.thin & (census.codes != 0) & (census.codes != 255)].tolist()
+    if kind == "colours":
+        channels = census.codes[:, None] >> [16, 8, 0] & 255
+        in_one_channel = np.count_nonzero(channels.any(axis=0)) == 1 and channels.max() < 255
+        return not noisy and in_one_channel and are_indices(channels.max(axis=1).tolist())
+    solid = census.codes[~census.thin & between].tolist()
     return not noisy and bool(solid) and are_indices(solid)
+
+
+def _is_noisy(census: _Census) -> bool:
+    """Noise makes many thin values. They hold a good part of the edges, and touch each other, as dots do not."""
+    thin = census.thin
+    pixels, on_edges = census.pixels[thin].sum(), census.pixels.sum() - census.flat.sum()
+    touching = (census.pixels * census.dividing)[thin].sum()
+    return bool(np.count_nonzero(thin) >= _NOISY_VALUES and pixels >= 0.1 * on_edges and touching >= 0.2 * pixels)
+
+
+def _numbered_objects(census: _Census, shades: Matrix, kind: Kind, shape: tuple[int, ...]) -> Snapped:
+    """More values than there can be classes: the background keeps its own, and the objects share one."""
+    steps = np.abs(np.diff(shades[census.run_values[:100_000]], axis=0)).max(axis=1)
+    kept = np.flatnonzero((census.codes == 0) | (census.codes == -1))
+    mostly_blank = census.pixels[kept].sum() > 0 and np.mean(np.isin(census.run_values, kept)) > 0.1
+    # Touching objects have unrelated numbers or colours. In a smooth picture, neighbours differ by a shade.
+    if not mostly_blank and (np.median(steps) <= _NEAR_SHADE if kind != "labels" else not len(kept)):
+        raise NotAMaskError
+    kept = kept if len(kept) else np.array([census.pixels.argmax()])
+    numbering = np.full(len(shades), len(kept), np.uint8)
+    numbering[kept] = range(len(kept))
+    raster = np.repeat(numbering[census.run_values], census.run_lengths).reshape(shape)
+    return Snapped(raster, census.codes[kept].tolist(), False, 0, len(shades) - len(kept))
 
 
 def snap(codes: Indices, shade_of: Callable[[Counts], Matrix], kind: Kind, lossy: bool) -> Snapped:
     """Reduces a mask's codes to its real classes. `shade_of` gives their (n, 3) colours, 0 to 255."""
     census = _census(codes)
-    shades = shade_of(census.codes)
-    # Noise makes many thin values, and they hold a good part of the edges.
-    thin_pixels, edge_pixels = census.pixels[census.thin].sum(), codes.size - census.flat.sum()
-    noisy = lossy or bool(np.count_nonzero(census.thin) >= _NOISY_VALUES and thin_pixels >= 0.1 * edge_pixels)
-    if census.pixels.max() < STRAY_PIXELS and not noisy:
-        classes = list(range(len(shades)))
-    elif _holds_indices(census, kind, noisy):
-        classes, noisy = (
-            np.flatnonzero(census.pixels >= min(STRAY_PIXELS, census.pixels.max())).tolist(),
-            False,
-        )
+    shades, noisy = shade_of(census.codes), lossy or _is_noisy(census)
+    if _holds_indices(census, kind, noisy):
+        least = min(STRAY_PIXELS, census.pixels.max()) if lossy else 1
+        classes, noisy = np.flatnonzero(census.pixels >= least).tolist(), False
     else:
-        classes = _real_classes(census, shades, noisy, lossy)
-    if len(classes) > MAX_VALUES:
-        raise FileError(f"it has {len(classes)} classes; the limit is {MAX_VALUES}")
+        classes = _classes_among_noise(census, shades, lossy) if noisy else _classes_without_noise(census, shades)
+    # Transparency and no-data may need a value each.
+    if len(classes) > MAX_VALUES - 2:
+        return _numbered_objects(census, shades, kind, codes.shape)
     classes.sort()
 
     numbering = np.full(len(shades), _UNSURE, np.uint8)

@@ -1,4 +1,4 @@
-"""A ground truth, and what its values mean: object classes, background, or ignored."""
+"""A ground truth: a value for each pixel. `meaning.py` says what the values stand for."""
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
@@ -9,28 +9,42 @@ import numpy as np
 
 from .arrays import Raster, Table
 from .colours import Colour, is_grey
-from .memo import lazy
-from .recipe import NONE, Merge, TruthRules
+from .tally import Tally
 
-TRANSPARENT = "transparent"
-BLACK = "#000000"
-VOID = "255"
-IGNORE_LABEL = "__ignore__"
+BLACK, WHITE = "#000000", "#ffffff"
+MAX_VALUES = 255
+# Values that are no colour, number or label of the user's.
+TRANSPARENT, NO_DATA, BOXES, OBJECTS = "transparent", "no data", "box only", "objects"
+VOID, IGNORE_LABEL = "255", "__ignore__"
 _SMALL_INDEX = 33
+
+
+def is_background_name(name: str) -> bool:
+    return name.strip(" _").casefold() in ("background", "bg")
 
 
 @dataclass(frozen=True)
 class TruthValue:
-    value: str  # a number, a hex colour, a label or TRANSPARENT
+    value: str  # a number, a hex colour, a label, or one of the words above
     name: str
     colour: Colour
-    border: int = field(default=0, compare=False)  # pixels on the image's border
+    tally: Tally = field(default=Tally(), compare=False)
     from_palette: bool = False
+    labelled: bool = False  # someone gave it its name, so it is a class whatever its shape
+
+    @property
+    def word(self) -> str:
+        """What someone who looks at the mask would call it."""
+        return self.name if self.labelled else {BLACK: "black", WHITE: "white"}.get(self.colour, self.name)
+
+    @property
+    def is_blank(self) -> bool:
+        """What nothing was painted on, in most masks."""
+        return self.value in ("0", TRANSPARENT) or self.colour == BLACK
 
     def answers_to(self, text: str) -> bool:
         text = text.strip().casefold()
-        names = self.value.casefold(), self.name.casefold()
-        return text in names or self.colour in (text, "#" + text)
+        return text in (self.value.casefold(), self.name.casefold(), self.word) or self.colour in (text, "#" + text)
 
 
 @dataclass(frozen=True, eq=False)
@@ -39,118 +53,15 @@ class GroundTruth:
     values: tuple[TruthValue, ...]
     notes: tuple[str, ...] = ()
     path: Path | None = None
-
-    @lazy
-    def bordered_values(self) -> tuple[TruthValue, ...]:
-        edges = np.concatenate([self.raster[0], self.raster[-1], self.raster[:, 0], self.raster[:, -1]])
-        border = np.bincount(edges, minlength=len(self.values)).tolist()
-        return tuple(replace(value, border=pixels) for value, pixels in zip(self.values, border, strict=True))
-
-
-@dataclass(frozen=True)
-class TruthClass:
-    """One value of a ground truth, or several merged."""
-
-    name: str
-    colour: Colour
-    members: tuple[int, ...]  # indices of its values
-    values: tuple[str, ...]
-    aliases: frozenset[str]  # its values and, from a palette, their colours
-    background: bool = False
-    ignored: bool = False
+    rows: tuple[slice, ...] = ()  # in which each value occurs, once it is aligned with its photo
+    deep: bool = False  # stored in more than 8 bits
+    alone: "GroundTruth | None" = None  # as it was read, where it has taken on the values of a set
 
 
 def are_indices(numbers: Iterable[int]) -> bool:
     """Whether these values number classes, rather than being shades of grey."""
     levels = sorted({0, *numbers} - {255})
     return levels[-1] <= _SMALL_INDEX or any(high - low <= 2 for low, high in pairwise(levels))
-
-
-def _ignored_by_convention(values: Sequence[TruthValue]) -> set[str]:
-    names = {value.value for value in values}
-    numbers = [int(name) for name in names if name.isdecimal() and len(name) <= 3]
-    ignored = {IGNORE_LABEL, "-1"} if len(names) > 2 else {IGNORE_LABEL}
-    if len(numbers) == len(names) > 2 and max(numbers) == 255 and (values[0].from_palette or are_indices(numbers)):
-        ignored.add(VOID)
-    if len(names) > 2 and "0" in names:
-        ignored.add(TRANSPARENT)
-    return ignored & names
-
-
-def _usual_background(classes: Sequence[TruthClass], values: Sequence[TruthValue]) -> TruthClass | None:
-    scored = [truth_class for truth_class in classes if not truth_class.ignored]
-    for sign in (TRANSPARENT, BLACK, "0"):
-        for truth_class in scored:
-            if any(sign in (values[index].value, values[index].colour) for index in truth_class.members):
-                return truth_class
-    if len(values) == 2:
-        scored = [truth_class for truth_class in scored if VOID not in truth_class.values]
-    return max(scored, key=lambda c: sum(values[index].border for index in c.members), default=None)
-
-
-def truth_classes(values: Sequence[TruthValue], rules: TruthRules) -> tuple[TruthClass, ...]:
-    def find(texts: Iterable[str]) -> set[int]:
-        return {index for text in texts for index, value in enumerate(values) if value.answers_to(text)}
-
-    ignored = find(rules.ignore) | (find(_ignored_by_convention(values)) - find(rules.keep))
-    groups = [({index}, "") for index in range(len(values))]
-    for merge in rules.merge:
-        if members := find(merge.values):
-            joined = members.union(*(group for group, _ in groups if group & members))
-            groups = [*((group, name) for group, name in groups if not group & members), (joined, merge.name)]
-    classes = []
-    for group, name in sorted(groups, key=lambda entry: min(entry[0])):
-        parts = [values[index] for index in sorted(group)]
-        name = name or " + ".join(part.name for part in parts)
-        texts = tuple(part.value for part in parts)
-        classes.append(
-            TruthClass(
-                name,
-                parts[0].colour,
-                tuple(sorted(group)),
-                texts,
-                frozenset((*texts, *(colour_value(part.colour) for part in parts if part.from_palette))),
-                ignored=bool(group & ignored),
-            )
-        )
-    if rules.background is None:
-        background = _usual_background(classes, values)
-    else:
-        chosen = find([rules.background])
-        background = next((c for c in classes if chosen & set(c.members) or c.name == rules.background), None)
-    if background is None:
-        return tuple(classes)
-    asked = rules.background is not None and not find(rules.ignore) & set(background.members)
-    marked = replace(background, background=asked or not background.ignored, ignored=background.ignored and not asked)
-    return tuple(marked if truth_class is background else truth_class for truth_class in classes)
-
-
-def conventions(values: Sequence[TruthValue], rules: TruthRules) -> list[str]:
-    """A note for each value that is ignored without the user having said so."""
-    ignored = {value for each in truth_classes(values, rules) if each.ignored for value in each.values}
-    usual = (ignored & _ignored_by_convention(values)) - set(rules.ignore)
-    return [f"mask value {value} ignored, as is usual" for value in sorted(usual)]
-
-
-def unused_rules(values: Sequence[TruthValue], rules: TruthRules) -> list[str]:
-    """A note for each value that the rules name and the ground truth lacks."""
-    named = [*rules.ignore, *(value for merge in rules.merge for value in merge.values)]
-    if rules.background not in (None, NONE, *(merge.name for merge in rules.merge)):
-        named.append(str(rules.background))
-    missing = [text for text in named if not any(value.answers_to(text) for value in values)]
-    return [f"the ground truth has no value {text}" for text in missing]
-
-
-def settled_rules(classes: Sequence[TruthClass]) -> TruthRules:
-    """Rules that give these classes, whichever of them a mask lacks."""
-    return TruthRules(
-        background=next((c.values[0] for c in classes if c.background), NONE),
-        ignore=tuple(value for c in classes if c.ignored for value in c.values),
-        keep=tuple(
-            v for c in classes if not c.ignored for v in c.values if v in (VOID, TRANSPARENT, IGNORE_LABEL, "-1")
-        ),
-        merge=tuple(Merge(c.values, c.name) for c in classes if len(c.values) > 1),
-    )
 
 
 def colour_value(colour: Colour) -> str:
@@ -173,10 +84,12 @@ class ValueSet:
         found: dict[str, TruthValue] = {}
         for value in sorted(every, key=lambda value: value.name == value.value):
             if (name := self._identity(value)) in found:
-                found[name] = replace(found[name], border=found[name].border + value.border)
+                found[name] = replace(found[name], tally=found[name].tally + value.tally)
+            elif name == value.value:
+                found[name] = value
             else:
-                found[name] = (
-                    value if name == value.value else replace(value, value=name, name=name, from_palette=False)
+                found[name] = replace(
+                    value, value=name, name=value.name if value.labelled else name, from_palette=False
                 )
         order = sorted(found, key=lambda name: (not name.isdecimal(), len(name) * name.isdecimal(), name))
         self.values = tuple(found[name] for name in order)
@@ -192,3 +105,17 @@ class ValueSet:
         result = np.zeros((len(self.values), len(overlap)), np.int64)
         np.add.at(result, [self._columns[self._identity(value)] for value in own], overlap.T)
         return result.T
+
+    def adopt(self, truth: GroundTruth) -> GroundTruth:
+        """One mask with the values of the whole set, so that it is read as they all are."""
+        columns = [self._columns.get(self._identity(value), MAX_VALUES) for value in truth.values]
+        if len(self.values) > MAX_VALUES or MAX_VALUES in columns or len(set(columns)) < len(columns):
+            return truth
+        rows = dict(zip(columns, truth.rows, strict=True))
+        return replace(
+            truth,
+            raster=np.array(columns, np.uint8)[truth.raster] if columns != list(range(len(columns))) else truth.raster,
+            values=self.values,
+            alone=truth,
+            rows=tuple(rows.get(column, slice(0, 0)) for column in range(len(self.values))),
+        )

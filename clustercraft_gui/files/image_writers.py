@@ -14,6 +14,8 @@ from ..core.counts import LEFT_OUT
 from ..core.errors import FileError
 from .access import writing
 from .formats import ANIMATION_FORMATS, IMAGE_FORMATS, LABEL_FORMATS, format_of
+from .images.calibration import Calibration
+from .images.profiles import srgb_profile
 
 Dpi = tuple[float, float] | None
 _LONGEST_SIDE = {"WEBP": 16_383, "JPEG": 65_500}
@@ -28,24 +30,44 @@ def _dpi_options(dpi: Dpi) -> dict[str, Any]:
     return {"dpi": dpi} if dpi else {}
 
 
+def _riff_chunk(kind: bytes, content: bytes) -> bytes:
+    return struct.pack("<4sI", kind, len(content)) + content + bytes(len(content) % 2)
+
+
 def _webp(rgba: Pixels, transparent: bool, dpi: Dpi) -> bytes:
-    """Lossless. The resolution needs Exif, and so the extended container around the image's chunk."""
+    """Lossless. The profile and the resolution need the extended container around the image's chunk."""
     import imagecodecs
 
-    simple = bytes(imagecodecs.webp_encode(rgba, level=20, lossless=True, method=1))
-    if dpi is None:
-        return simple
-    exif, tags = Image.Exif(), ExifTags.Base
-    exif.update({tags.XResolution: dpi[0], tags.YResolution: dpi[1], tags.ResolutionUnit: 2})
-    metadata = exif.tobytes().removeprefix(b"Exif\0\0")
+    picture = bytes(imagecodecs.webp_encode(rgba, level=20, lossless=True, method=1))[12:]
+    flags = 0x20 | 0x10 * transparent | 0x08 * bool(dpi)
     canvas = b"".join((side - 1).to_bytes(3, "little") for side in rgba.shape[1::-1])
-    header = struct.pack("<4s4sII", b"WEBP", b"VP8X", 10, 0x18 if transparent else 0x08) + canvas
-    body = header + simple[12:] + struct.pack("<4sI", b"EXIF", len(metadata)) + metadata + bytes(len(metadata) % 2)
-    return struct.pack("<4sI", b"RIFF", len(body)) + body
+    chunks = [_riff_chunk(b"VP8X", struct.pack("<I", flags) + canvas), _riff_chunk(b"ICCP", srgb_profile()), picture]
+    if dpi:
+        exif, tags = Image.Exif(), ExifTags.Base
+        exif.update({tags.XResolution: dpi[0], tags.YResolution: dpi[1], tags.ResolutionUnit: 2})
+        chunks.append(_riff_chunk(b"EXIF", exif.tobytes().removeprefix(b"Exif\0\0")))
+    return _riff_chunk(b"RIFF", b"".join([b"WEBP", *chunks]))
 
 
-def write_image(path: Path, rgba: Pixels, transparent: bool, dpi: Dpi, *, durable: bool = True) -> None:
-    """JPEG has no transparency, so there transparent pixels turn white."""
+def _tiff_options(dpi: Dpi, calibration: Calibration) -> dict[str, Any]:
+    """A map keeps its own tags. Any other calibration is written as ImageJ does, which most viewers read."""
+    size = calibration.pixel_size
+    if size and not calibration.geo_tags:
+        unit = {"µm": "um", "Å": "\\u00C5"}.get(size.unit, size.unit)
+        return {"imagej": True, "resolution": (1 / size.width, 1 / size.height), "metadata": {"unit": unit}}
+    return {"resolution": dpi, "metadata": None, "extratags": calibration.geo_tags}
+
+
+def write_image(
+    path: Path,
+    rgba: Pixels,
+    transparent: bool,
+    dpi: Dpi,
+    calibration: Calibration | None = None,
+    *,
+    durable: bool = True,
+) -> None:
+    """Tagged as sRGB. JPEG has no transparency, so there transparent pixels turn white."""
     file_format = format_of(path, IMAGE_FORMATS)
     height, width = rgba.shape[:2]
     with writing(path, durable=durable) as file:
@@ -59,13 +81,16 @@ def write_image(path: Path, rgba: Pixels, transparent: bool, dpi: Dpi, *, durabl
             import tifffile
 
             channels = rgba if transparent else np.ascontiguousarray(rgba[..., :3])
-            tifffile.imwrite(file, channels, photometric="rgb", compression="zlib", resolution=dpi, metadata=None)
+            options = _tiff_options(dpi, calibration or Calibration())
+            tifffile.imwrite(
+                file, channels, photometric="rgb", compression="zlib", iccprofile=srgb_profile(), **options
+            )
             return
         image = Image.fromarray(rgba)
         if not transparent or file_format == "JPEG":
             layer, image = image, Image.new("RGB", image.size, "white")
             image.paste(layer, mask=layer if transparent else None)
-        image.save(file, file_format, **_OPTIONS[file_format], **_dpi_options(dpi))
+        image.save(file, file_format, icc_profile=srgb_profile(), **_OPTIONS[file_format], **_dpi_options(dpi))
 
 
 def write_labels(
@@ -86,6 +111,7 @@ def write_labels(
     rows = np.where(mask_rows(valid), labels, np.uint16(65535)).astype(">u2").view(np.uint8) if deep else labels
     chunks = {b"IHDR": struct.pack(">IIBBxxx", width, height, *((16, 0) if deep else (8, 3)))}
     if not deep:
+        chunks[b"sRGB"] = b"\0"
         palette = bytes(channel for colour in colours for channel in to_rgb(colour))
         chunks[b"PLTE"] = palette if valid is None else palette.ljust(768, b"\xff")
     if valid is not None:
@@ -113,7 +139,7 @@ def write_plate(path: Path, inked: Mask, dpi: Dpi) -> None:
 def write_animation(path: Path, frames: Sequence[Pixels], milliseconds: Sequence[int]) -> None:
     file_format = format_of(path, ANIMATION_FORMATS)
     first, *rest = (Image.fromarray(frame) for frame in frames)
-    options = _OPTIONS["WEBP"] if file_format == "WEBP" else {"disposal": 2}
+    options = _OPTIONS["WEBP"] | {"icc_profile": srgb_profile()} if file_format == "WEBP" else {"disposal": 2}
     with writing(path) as file:
         first.save(
             file,

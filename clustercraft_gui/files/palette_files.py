@@ -4,12 +4,13 @@ import json
 import re
 import struct
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
 from ..core.colours import Colour, to_hex, to_rgb
 from ..core.errors import FileError
-from .access import read_bytes, refusing, write_bytes
+from .access import ForeignFileError, read_bytes, read_json, refusing, write_bytes
 from .formats import PALETTE_FORMATS, format_of
 
 
@@ -65,6 +66,16 @@ def _css(swatches: Sequence[Swatch]) -> bytes:
 def _json(swatches: Sequence[Swatch]) -> bytes:
     entries = [{"name": s.name, "hex": s.colour, "rgb": to_rgb(s.colour), "share": s.share} for s in swatches]
     return (json.dumps(entries, indent=2, ensure_ascii=False) + "\n").encode()
+
+
+def refuse_other_than_palette(path: Path) -> None:
+    """Annotations and recipes end in .json too."""
+    if path.suffix.lower() == ".json" and path.is_file() and path.stat().st_size:
+        with suppress(FileError, OSError):
+            entries = read_json(path, 1 << 20)
+            if isinstance(entries, list) and all(isinstance(each, dict) and "hex" in each for each in entries):
+                return
+        raise ForeignFileError("replace", path, "it is not a palette")
 
 
 def write_palette(path: Path, swatches: Sequence[Swatch]) -> None:

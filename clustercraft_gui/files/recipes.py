@@ -5,18 +5,20 @@ import json
 import os
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
 import msgspec
 
 from ..core.errors import FileError
-from ..core.recipe import LearnedImage, Recipe
-from .access import PathLike, read_json, refuse_inputs, refusing, shown, write_bytes
+from ..core.recipe import NONE, LearnedImage, Recipe
+from ..core.scale import Extent
+from .access import ForeignFileError, PathLike, read_json, refuse_inputs, refusing, shown, write_bytes
 
 FORMAT = "clustercraft-recipe"
-VERSION = 1
+VERSION = 2
+_FORMAT_FIELD = re.compile(rb"format\W+" + FORMAT.encode())
 _LARGEST = 1 << 24
 _LINKS = ("image", "ground_truth")
 
@@ -37,6 +39,23 @@ def _unknown_keys(given: Any, known: Any) -> Iterator[str]:
             yield from _unknown_keys(*pair)
 
 
+def _from_version_1(recipe: Recipe) -> Recipe:
+    """Its learned classes keep their meaning under today's conventions, and its scale gains the size, if known."""
+    rules, scale, region, levels = recipe.truth, recipe.scale, recipe.region, recipe.levels
+    paired = [
+        own.truth for own in recipe.classes if own.truth and own.truth not in (NONE, rules.background, *rules.ignore)
+    ]
+    if paired:
+        keep = tuple(dict.fromkeys((*rules.keep, *paired)))
+        rules = replace(rules, keep=keep, instances=False if len(paired) > 1 else None)
+    return replace(
+        recipe,
+        truth=rules,
+        scale=scale.bound_to(Extent(region.width, region.height)) if scale and region else scale,
+        levels=levels and replace(levels, chosen=not recipe.frozen),  # without a fit, only the user could set them
+    )
+
+
 def load_work(path: Path) -> SavedWork:
     with refusing("open the recipe", path):
         document = read_json(path, _LARGEST)
@@ -46,7 +65,7 @@ def load_work(path: Path) -> SavedWork:
         if type(version) is not int or version < 1:
             raise FileError("its version is missing or wrong")
         if version > VERSION:
-            raise FileError(f"it has version {version}, from a newer ClusterCraft; this one reads version {VERSION}")
+            raise FileError(f"it has version {version}, from a newer ClusterCraft; this one reads up to {VERSION}")
         links = [document.pop(key, None) for key in _LINKS]
         if not all(link is None or (isinstance(link, str) and "\0" not in link) for link in links):
             raise FileError("its image or ground truth is not a path")
@@ -57,7 +76,7 @@ def load_work(path: Path) -> SavedWork:
             raise FileError(f"it has a wrong value ({str(error).replace('`$.', '`')})") from error
         if unknown := next(_unknown_keys(document, known), None):
             raise FileError(f"it has an unknown field, {unknown[:40]!r}")
-        folder = path.resolve().parent
+        recipe, folder = _from_version_1(recipe) if version == 1 else recipe, path.resolve().parent
         return SavedWork(recipe, *(Path(os.path.normpath(folder / link)) if link else None for link in links))
 
 
@@ -70,9 +89,25 @@ def _relative(target: Path, folder: Path) -> str:
     return Path(os.path.relpath(target, folder) if target.drive == folder.drive else target).as_posix()
 
 
-def save_recipe(recipe: Recipe, path: PathLike, image: Path | None = None, ground_truth: Path | None = None) -> None:
+def refuse_other_than_recipe(path: Path) -> None:
+    """Annotations, and much else, end in .json too."""
+    if path.is_file() and path.stat().st_size and not is_recipe(path):
+        raise ForeignFileError("replace", path, "it is not a recipe")
+
+
+def save_recipe(
+    recipe: Recipe,
+    path: PathLike,
+    image: Path | None = None,
+    ground_truth: Path | None = None,
+    *,
+    overwrite: bool = False,
+) -> None:
+    """Writes a recipe as JSON. A file that is no recipe is replaced only with `overwrite`."""
     path = Path(path)
     refuse_inputs(path, (image, ground_truth))
+    if not overwrite:
+        refuse_other_than_recipe(path)
     folder = path.resolve().parent
     links = {key: _relative(link, folder) for key, link in zip(_LINKS, (image, ground_truth), strict=True) if link}
     document = {"format": FORMAT, "version": VERSION, **links, **msgspec.to_builtins(recipe)}
@@ -85,7 +120,7 @@ def save_recipe(recipe: Recipe, path: PathLike, image: Path | None = None, groun
 def is_recipe(path: Path) -> bool:
     """Tells a recipe, even a damaged one, from the annotation files that share its extension."""
     with refusing("open", path), path.open("rb") as file:
-        return FORMAT.encode() in file.read(1 << 20).replace(b"\0", b"")
+        return bool(_FORMAT_FIELD.search(file.read(1 << 20).replace(b"\0", b"")))
 
 
 def identify(path: Path) -> LearnedImage:
@@ -94,6 +129,6 @@ def identify(path: Path) -> LearnedImage:
 
 
 def was_learned_from(recipe: Recipe, path: Path) -> bool:
-    size = path.stat().st_size
+    size = path.stat().st_size if path.is_file() else -1
     digests = {image.sha256 for image in recipe.learned_from if image.size == size}
     return bool(digests) and identify(path).sha256 in digests

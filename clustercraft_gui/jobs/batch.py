@@ -1,8 +1,7 @@
 """Applies one recipe to many images, and writes their labels and measurements."""
 
-import math
+from collections import Counter
 from collections.abc import Callable, Sequence
-from contextlib import suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -10,23 +9,28 @@ import numpy as np
 
 from ..core.arrays import Table
 from ..core.errors import ClusterCraftError, FileError, explain
+from ..core.meaning import conventions, truth_classes
 from ..core.parallel import in_parallel
-from ..core.progress import counting, watching
-from ..core.recipe import Recipe
+from ..core.progress import Cancelled, counting, watching
+from ..core.recipe import Levels, Recipe
+from ..core.scale import area_factor
 from ..core.scoring import Score, pooled, score
-from ..core.truth import TruthValue, ValueSet, truth_classes
+from ..core.trust import distance_of
+from ..core.truth import TruthValue, ValueSet
 from ..core.views import View
-from ..files import batch_folder
 from ..files.access import UnusableFileError
-from ..files.images import read_picture
-from ..files.masks import try_truth
-from ..files.pairing import ImageSet
+from ..files.images.picture import read_picture
+from ..files.outputs.batch_folder import batch_folder
+from ..files.outputs.names import LABELS, MEASUREMENTS, OVERLAYS, display_names, output_stems
 from ..files.recipes import was_learned_from
+from ..files.sets.image_set import ImageSet
 from ..files.tables import Cell, write_table
+from ..files.truth.reading import MaskSource, try_truth
 from .exports import save_image, save_labels
 from .reports import area_heading, measures
-from .result import Part, derive
+from .result import CHECK, Part, Result, derive
 from .source import Source
+from .surveying import shared_levels
 
 OK = "ok"
 
@@ -35,8 +39,11 @@ OK = "ok"
 class Measurement:
     path: Path
     file: str
-    status: str = "cancelled"  # OK, or the reason why not
+    problem: str = "cancelled"  # why it was not measured, or not scored
+    doubts: tuple[str, ...] = ()  # why its numbers should be checked
     parts: tuple[Part, ...] = ()
+    unit: str | None = None  # of the areas in `parts`
+    sides: tuple[int, ...] = ()
     distance: float | None = None  # root mean square, from each pixel to its centroid
     learned: bool = False
     notes: tuple[str, ...] = ()
@@ -44,6 +51,12 @@ class Measurement:
     values: tuple[TruthValue, ...] = ()
     overlap: Table | None = None
     score: Score | None = None
+
+    @property
+    def status(self) -> str:
+        """`ok` only if the row can be trusted."""
+        doubts = CHECK + "; ".join(self.doubts) if self.doubts else ""
+        return "; ".join(filter(None, (doubts, self.problem))) or OK
 
     @property
     def pixels(self) -> int:
@@ -60,6 +73,16 @@ class Batch:
     folder: Path
     rows: tuple[Measurement, ...]
     notes: tuple[str, ...] = ()
+    unit: str | None = None
+    score_notes: tuple[str, ...] = ()  # those of the notes that bear on the score
+
+    @property
+    def refused(self) -> list[Measurement]:
+        return [row for row in self.rows if row.problem]
+
+    @property
+    def to_check(self) -> list[Measurement]:
+        return [row for row in self.rows if row.doubts]
 
     @property
     def held_out(self) -> list[Measurement]:
@@ -75,29 +98,22 @@ class Batch:
     def jaccard(self) -> float | None:
         return total.jaccard if (total := self.score) else None
 
+    @property
+    def summary(self) -> str:
+        words = f"Measured {len(self.rows) - len(self.refused)} of {len(self.rows)} images"
+        return words + (f", {len(self.to_check)} to check" if self.to_check else "")
+
     def table(self) -> list[list[Cell]]:
-        recipe = self.recipe
-        kinds = ["pixels", "share", *area_heading(recipe)]
-        by_part = [f"{name} {kind}" for name in part_names(recipe) for kind in kinds]
+        kinds = ["pixels", "share", *area_heading(self.unit)]
+        by_part = [f"{name} {kind}" for name in part_names(self.recipe) for kind in kinds]
         rows: list[list[Cell]] = [
             ["file", "status", "pixels", *by_part, "jaccard", "distance", "learned", "labels", "notes"]
         ]
         for row in self.rows:
-            sizes = [row.pixels, *(cell for part in all_parts(row, recipe) for cell in measures(part))]
+            sizes = [row.pixels, *(cell for part in all_parts(row, self.recipe) for cell in measures(part, self.unit))]
             sizes = sizes if row.parts else [None] * len(sizes)
-            learned = "yes" if row.learned else "no"
-            rows.append(
-                [
-                    row.file,
-                    row.status,
-                    *sizes,
-                    row.jaccard,
-                    row.distance,
-                    learned,
-                    row.labels,
-                    "; ".join(row.notes),
-                ]
-            )
+            learned, notes = "yes" if row.learned else "no", "; ".join(row.notes)
+            rows.append([row.file, row.status, *sizes, row.jaccard, row.distance, learned, row.labels, notes])
         return rows
 
 
@@ -109,50 +125,71 @@ def part_names(recipe: Recipe) -> list[str]:
 def all_parts(row: Measurement, recipe: Recipe) -> list[Part]:
     """An image with fewer colours than k has none of the remaining clusters."""
     absent = enumerate(part_names(recipe)[len(row.parts) :], len(row.parts))
-    return [
-        *row.parts,
-        *(Part(number, name, "#000000", 0, 0.0, 0.0 if recipe.scale else None) for number, name in absent),
-    ]
+    area = 0.0 if row.parts and row.parts[0].area is not None else None
+    return [*row.parts, *(Part(number, name, "#000000", 0, 0.0, area) for number, name in absent)]
 
 
-def _reason(error: ClusterCraftError | MemoryError) -> str:
-    return error.cause if isinstance(error, UnusableFileError) else explain(error)
+def _measure(
+    row: Measurement, mask: MaskSource | None, recipe: Recipe, levels: Levels | None
+) -> tuple[Measurement, Result | None]:
+    """A file that cannot be measured gets a row that says why, and no result."""
+    try:
+        picture = read_picture(row.path, levels)
+        truth, problem = try_truth(mask, picture)
+        result = derive(Source(picture, levels), recipe, truth)
+        measured = replace(
+            row,
+            problem=problem and f"measured, but not scored. {problem}",
+            doubts=result.doubts,
+            parts=tuple(result.parts),
+            unit=result.unit,
+            sides=tuple(picture.extent.sides),
+            distance=distance_of(result.assignment),
+            learned=was_learned_from(recipe, row.path),
+            notes=(*result.image_notes, *(truth.notes if truth else ())),
+            values=truth.values if truth else (),
+            overlap=result.overlap if truth else None,
+        )
+    except (ClusterCraftError, MemoryError) as error:
+        return replace(row, problem=error.cause if isinstance(error, UnusableFileError) else explain(error)), None
+    return measured, result
 
 
-def _measure(row: Measurement, mask: Path | None, recipe: Recipe, outputs: Sequence[Path]) -> Measurement:
-    picture = read_picture(row.path, recipe.levels)
-    truth, problem = try_truth(mask, picture)
-    result = derive(Source(picture), recipe, truth)
-    save_labels(result, outputs[0], durable=False)
-    for overlay in outputs[1:]:
-        save_image(result, overlay, View("overlay"), durable=False)
-    return replace(
-        row,
-        status=f"measured, but not scored. {problem}" if problem else OK,
-        parts=tuple(result.parts),
-        distance=math.sqrt(result.inertia / sum(part.pixels for part in result.parts)),
-        learned=was_learned_from(recipe, row.path),
-        notes=(*picture.notes, *result.run.notes, *(truth.notes if truth else ())),
-        labels=f"{batch_folder.LABELS}/{outputs[0].name}",
-        values=truth.bordered_values if truth else (),
-        overlap=result.overlap if truth else None,
-    )
-
-
-def _scored(rows: Sequence[Measurement], recipe: Recipe) -> list[Measurement]:
-    """The masks' classes, and what pairs with them, are decided once for the whole set."""
+def _scored(rows: Sequence[Measurement], recipe: Recipe) -> tuple[list[Measurement], list[str]]:
+    """The masks' classes, and what pairs with them, are decided once for the whole set. With notes on that."""
     values = ValueSet(row.values for row in rows)
     overlaps = {row: values.widen(row.overlap, row.values) for row in rows if row.overlap is not None}
     if not overlaps:
-        return list(rows)
-    classes = truth_classes(values.values, recipe.truth)
+        return list(rows), []
+    classes, notes = truth_classes(values.values, recipe.truth), conventions(values.values, recipe.truth)
     match: tuple[int, ...] = ()
     if recipe.frozen or recipe.classes:
-        match = score(np.sum(list(overlaps.values()), axis=0), classes, recipe.classes).match
-    return [
-        replace(row, score=score(overlaps[row], classes, recipe.classes, match)) if row in overlaps else row
-        for row in rows
-    ]
+        whole = score(np.sum(list(overlaps.values()), axis=0), classes, recipe.classes)
+        match, notes = whole.match, [*notes, *whole.notes]
+    scores = {row: score(overlap, classes, recipe.classes, match) for row, overlap in overlaps.items()}
+    return [replace(row, score=scores.get(row)) for row in rows], notes
+
+
+def _in_unit(row: Measurement, unit: str) -> Measurement:
+    if row.unit == unit or not row.parts:
+        return row
+    if row.unit is None:
+        return replace(row, notes=(*row.notes, "no area, since the file has no calibration"))
+    factor = area_factor(row.unit, unit)
+    parts = (replace(part, area=part.area and part.area * factor) for part in row.parts)
+    return replace(row, unit=unit, parts=tuple(parts))
+
+
+def _as_batch(measured: Sequence[Measurement], recipe: Recipe, folder: Path, found: ImageSet) -> Batch:
+    rows, notes = _scored(measured, recipe)
+    units = Counter(row.unit for row in rows if row.unit)
+    unit = recipe.scale.unit if recipe.scale else max(units, key=units.__getitem__, default=None)
+    if unit:
+        rows = [_in_unit(row, unit) for row in rows]
+    if recipe.scale and not recipe.scale.set_on and len({row.sides for row in rows if row.parts}) > 1:
+        doubt = "the images differ in size, and the scale does not say which it was set on; set it again"
+        rows = [replace(row, doubts=(*row.doubts, doubt)) if row.parts else row for row in rows]
+    return Batch(recipe, folder, tuple(rows), (*found.notes, *notes), unit, tuple(notes))
 
 
 def apply(
@@ -161,34 +198,63 @@ def apply(
     folder: Path,
     *,
     overlays: bool = False,
+    overwrite: bool = False,
     recipe_file: Path | None = None,
     on_row: Callable[[Measurement], object] | None = None,
+    on_kept: Callable[[Path], object] | None = None,
 ) -> Batch:
-    """Every image gets a row, even after a cancel. A recipe that is not frozen fits each image alone."""
+    """Every image gets a row. A recipe that is not frozen fits each image alone.
+
+    The results replace those in the folder only once they are complete. After a cancel, what was finished goes
+    into a folder of its own, with which `on_kept` is called.
+    """
     images = found.images
     if not images:
         raise FileError("There are no images to measure.")
-    places = [(batch_folder.LABELS, ".png"), (batch_folder.OVERLAYS, ".jpg")][: 1 + overlays]
-    batch_folder.prepare(folder, [name for name, _ in places], found, recipe, recipe_file)
-    rows = [Measurement(*entry) for entry in zip(images, batch_folder.display_names(images), strict=True)]
-    stems = batch_folder.output_stems(images)
+    rows = [Measurement(*entry) for entry in zip(images, display_names(images), strict=True)]
+    stems = output_stems(images)
+    label_files = [f"{LABELS}/{stem}.png" for stem in stems]
+    overlay_files = [f"{OVERLAYS}/{stem}.jpg" for stem in stems if overlays]
 
-    def measure(index: int) -> None:
-        row, outputs = rows[index], [folder / name / (stems[index] + suffix) for name, suffix in places]
+    with batch_folder(folder, [*label_files, *overlay_files], found.files, recipe, recipe_file, overwrite) as place:
+        levels = recipe.levels or shared_levels(images)
+
+        def measure(index: int) -> None:
+            row, result = _measure(rows[index], found.masks.get(images[index]), recipe, levels)
+            # A failure to write, such as a full disk, stops the whole batch.
+            if result:
+                save_labels(result, place.new / label_files[index], durable=False)
+                row = replace(row, labels=label_files[index])
+            if result and overlays:
+                row = _with_overlay(row, result, place.new / overlay_files[index])
+            rows[index] = row
+            if on_row:
+                on_row(row)
+
         try:
-            rows[index] = _measure(row, found.masks.get(row.path), recipe, outputs)
-        except (ClusterCraftError, MemoryError) as error:
-            rows[index] = replace(row, status=_reason(error))
-            for stale in outputs:
-                with suppress(OSError):
-                    stale.unlink()
-        if on_row:
-            on_row(rows[index])
-
-    try:
-        in_parallel(counting(measure, "Measuring images", len(rows)), range(len(rows)))
-    finally:
+            in_parallel(counting(measure, "Measuring images", len(rows)), range(len(rows)))
+            batch = _as_batch(rows, recipe, folder, found)
+            write_table(place.new / MEASUREMENTS, batch.table())
+        except (Cancelled, KeyboardInterrupt) as stop:
+            if any(row.parts for row in rows):
+                with watching(None):
+                    write_table(place.new / MEASUREMENTS, _as_batch(rows, recipe, folder, found).table())
+                    kept = place.keep_apart()
+                stop.add_note(f"What was finished is in {kept}")
+                if on_kept:
+                    on_kept(kept)
+            raise
         with watching(None):
-            batch = Batch(recipe, folder, tuple(_scored(rows, recipe)), tuple(found.notes))
-            write_table(folder / batch_folder.MEASUREMENTS, batch.table())
+            place.finish()
     return batch
+
+
+def _with_overlay(row: Measurement, result: Result, path: Path) -> Measurement:
+    """An image too large for a JPEG keeps its numbers."""
+    try:
+        save_image(result, path, View("overlay"), durable=False)
+    except UnusableFileError as error:
+        if isinstance(error.__cause__, OSError):
+            raise
+        return replace(row, notes=(*row.notes, f"no overlay: {error.cause}"))
+    return row

@@ -12,10 +12,12 @@ from ..core.progress import counting, each, report
 from ..core.steps import pacing
 from ..core.views import View
 from ..files import formats
-from ..files.access import make_folder, refuse_inputs
+from ..files.access import UnusableFileError, refuse_inputs
 from ..files.image_writers import write_animation, write_image, write_labels, write_plate
-from ..files.palette_files import Swatch, write_palette
-from ..files.recipes import save_recipe
+from ..files.outputs.names import separation_name, series_of
+from ..files.outputs.staging import staging
+from ..files.palette_files import Swatch, refuse_other_than_palette, write_palette
+from ..files.recipes import refuse_other_than_recipe, save_recipe
 from ..files.tables import write_table
 from .rendering import Sampling, render
 from .reports import cluster_table, score_table
@@ -33,7 +35,8 @@ def inputs_of(result: Result) -> tuple[Path | None, Path | None]:
 def save_image(result: Result, path: Path, view: View, *, durable: bool = True) -> None:
     picture = result.source.picture
     transparent = (result.counted.valid if view.style == "flat" else picture.opaque) is not None
-    write_image(path, render(result, view, Sampling(picture)), transparent, picture.dpi, durable=durable)
+    rgba = render(result, view, Sampling(picture))
+    write_image(path, rgba, transparent, picture.dpi, picture.calibration, durable=durable)
 
 
 def save_labels(result: Result, path: Path, view: View | None = None, *, durable: bool = True) -> None:
@@ -43,15 +46,20 @@ def save_labels(result: Result, path: Path, view: View | None = None, *, durable
 
 def _separate(result: Result, folder: Path, kind: str, write: Callable[[Path, Mask], None]) -> None:
     picture, valid, labels = result.source.picture, result.counted.valid, result.part_labels
-    stem = picture.path.stem if picture.path else "image"
+    series = f"{picture.path.stem if picture.path else 'image'}-{kind}"
+    with staging(folder, series) as stage:
 
-    def save(part: Part) -> None:
-        path = folder / f"{stem}-{kind}-{part.number:02}-{part.colour[1:]}.png"
-        refuse_inputs(path, inputs_of(result))
-        write(path, labels == part.number if valid is None else (labels == part.number) & valid)
+        def save(part: Part) -> None:
+            inside = labels == part.number if valid is None else (labels == part.number) & valid
+            write(stage.new / separation_name(series, part.number, part.colour), inside)
 
-    make_folder(folder)
-    in_parallel(counting(save, f"Writing {kind}s", len(result.parts)), result.parts)
+        earlier = [path for path in folder.iterdir() if series_of(path.name) == series]
+        for path in earlier:
+            refuse_inputs(path, inputs_of(result))
+            if path.is_dir():
+                raise UnusableFileError("replace", path, "it is a folder")
+        in_parallel(counting(save, f"Writing {kind}s", len(result.parts)), result.parts)
+        stage.swap(path.name for path in earlier)
 
 
 def _save_plates(result: Result, folder: Path, view: View) -> None:
@@ -84,7 +92,7 @@ def _save_animation(result: Result, path: Path, view: View) -> None:
 
 
 def _save_recipe(result: Result, path: Path, view: View) -> None:
-    save_recipe(result.frozen_recipe(), path, *inputs_of(result))
+    save_recipe(result.frozen_recipe(), path, *inputs_of(result), overwrite=True)
 
 
 @dataclass(frozen=True)
@@ -106,16 +114,20 @@ EXPORTS = {
 }
 
 
-def check_export(kind: str, path: Path, view: View, has_truth: bool) -> None:
+def check_export(kind: str, path: Path, view: View, has_truth: bool, overwrite: bool) -> None:
     """Refuses an export that cannot work, before any time is spent on it."""
     require(kind in EXPORTS, f"The export must be one of {', '.join(EXPORTS)}.")
     require(has_truth or (kind != "scores" and view.style != "errors"), "Scores and errors need a ground truth.")
     if known := EXPORTS[kind].formats:
         formats.format_of(path, known)
+    if kind == "recipe" and not overwrite:
+        refuse_other_than_recipe(path)
+    if kind == "palette" and not overwrite:
+        refuse_other_than_palette(path)
 
 
-def export(result: Result, kind: str, path: Path, view: View) -> None:
-    check_export(kind, path, view, result.truth is not None)
+def export(result: Result, kind: str, path: Path, view: View, overwrite: bool = False) -> None:
     refuse_inputs(path, inputs_of(result))
+    check_export(kind, path, view, result.truth is not None, overwrite)
     report(f"Writing the {kind}")
     EXPORTS[kind].save(result, path, view.for_export())

@@ -17,6 +17,7 @@ from ..core.assign import assign
 from ..core.counts import NO_COLOURS, ColourCounts, pool
 from ..core.errors import FileError
 from ..core.kmeans import fit, frozen_run, own_colours
+from ..core.meaning import TruthClass, conventions, settled_rules, truth_classes, unused_rules
 from ..core.memo import lazy
 from ..core.parallel import in_parallel
 from ..core.progress import counting
@@ -24,20 +25,13 @@ from ..core.recipe import MAX_MIN_SIZE, Cleanup, Levels, Recipe
 from ..core.scoring import Score, as_classes, pooled, score
 from ..core.steps import Run
 from ..core.tree import ColourTree, build_tree
-from ..core.truth import (
-    GroundTruth,
-    TruthClass,
-    TruthValue,
-    ValueSet,
-    settled_rules,
-    truth_classes,
-    unused_rules,
-)
-from ..files.access import refusing
-from ..files.images import read_picture
-from ..files.masks import read_truth
-from ..files.pairing import ImageSet
+from ..core.truth import GroundTruth, TruthValue, ValueSet
+from ..files.access import refusing, shown
+from ..files.images.levels import widest
+from ..files.images.picture import read_picture
 from ..files.recipes import identify
+from ..files.sets.image_set import ImageSet
+from ..files.truth.reading import MaskSource, files_of, read_truth
 from .choosing import LIGHTNESS_WEIGHTS, smoothing_radii
 from .reports import describe_settings
 from .result import derive, freeze
@@ -75,39 +69,53 @@ class _Fold:
 
 @dataclass(frozen=True)
 class _Examples:
+    images: list[Path]
     folds: list[_Fold]
     values: ValueSet
-    levels: set[Levels]
+    levels: Levels | None  # of all deep images
     pixels: float  # of a typical image
+    notes: list[str]
 
 
-def _read(image: Path, masks: dict[Path, Path], levels: Levels | None) -> tuple[Source, GroundTruth | None]:
+def _read(image: Path, masks: dict[Path, MaskSource], levels: Levels | None) -> tuple[Source, GroundTruth | None]:
     picture = read_picture(image, levels)
-    return Source(picture), read_truth(masks[image], picture) if masks else None
+    return Source(picture, levels), read_truth(masks[image], picture) if masks else None
 
 
-def _pool_examples(images: Sequence[Path], masks: dict[Path, Path], recipe: Recipe) -> _Examples:
+def _pool_examples(
+    images: Sequence[Path], masks: dict[Path, MaskSource], recipe: Recipe, levels: Levels | None
+) -> _Examples:
+    """A file that cannot be used is skipped with a note, unless none can."""
     count = min(FOLDS, len(images)) if masks else 1
     folds, lock = [_Fold(list(images[first::count])) for first in range(count)], threading.Lock()
+    failures: dict[Path, FileError] = {}
 
-    def add(index: int) -> tuple[tuple[TruthValue, ...], Levels | None, int]:
-        source, truth = _read(images[index], masks, recipe.levels)
-        with refusing("learn from", images[index]):
-            counted = source.counted(recipe.region)
-            parts = counted.colours_by_value(truth) if truth else [counted.colours]
+    def add(index: int) -> tuple[tuple[TruthValue, ...], Levels | None, int] | None:
+        try:
+            source, truth = _read(images[index], masks, levels)
+            with refusing("learn from", images[index]):
+                counted = source.counted(recipe.region)
+                parts = counted.colours_by_value(truth) if truth else [counted.colours]
+        except FileError as error:
+            failures[images[index]] = error.with_traceback(None)
+            return None
         with lock:
             for value, colours in zip(truth.values if truth else [None], parts, strict=True):
                 folds[index % count].by_value[value] += colours
-        return (
-            truth.bordered_values if truth else (),
-            source.picture.levels,
-            source.picture.width * source.picture.height,
-        )
+        return truth.values if truth else (), source.picture.levels, source.picture.width * source.picture.height
 
-    values, levels, pixels = zip(
-        *in_parallel(counting(add, "Learning, 1 of 4: reading images", len(images)), range(len(images))), strict=True
-    )
-    return _Examples(folds, ValueSet(values), set(filter(None, levels)), float(np.median(pixels)))
+    read = in_parallel(counting(add, "Learning, 1 of 4: reading images", len(images)), range(len(images)))
+    usable = [image for image in images if image not in failures]
+    if not usable:
+        raise failures[images[0]]
+    values, own_levels, pixels = zip(*filter(None, read), strict=True)
+    notes = [f"{shown(image)} skipped. {failures[image]}" for image in images if image in failures]
+    for fold in folds:
+        fold.images = [image for image in fold.images if image not in failures]
+    if len(set(own_levels) - {None}) > 1 or not all(fold.images for fold in folds):
+        again = _pool_examples(usable, masks, recipe, widest(own_levels))
+        return replace(again, notes=[*notes, *again.notes])
+    return _Examples(usable, folds, ValueSet(values), widest(own_levels), float(np.median(pixels)), notes)
 
 
 class _Teacher:
@@ -140,7 +148,7 @@ class _Teacher:
         overlaps = self.overlaps(run)
         best = score(np.sum([part for fold, part in enumerate(overlaps) if fold != left_out], axis=0), self.classes)
         classes, numbers = as_classes(best)
-        taught = with_classes(freeze(recipe, run), classes, own_colours(run.centroids, run.settings), numbers)
+        taught = with_classes(freeze(recipe, run, tree), classes, own_colours(run.centroids, run.settings), numbers)
         return taught, best if left_out is None else score(overlaps[left_out], self.classes, match=best.match)
 
     def with_names_of(self, taught: Recipe, by_hand: Recipe) -> Recipe:
@@ -150,7 +158,7 @@ class _Teacher:
         overlap = np.zeros((len(by_hand.classes), len(self.examples.values.values)), np.int64)
         np.add.at(overlap, numbers, np.sum(self.overlaps(run), axis=0))
         rows = score(overlap, self.classes, by_hand.classes).rows
-        heirs = {row.truth.values[0]: by_hand.classes[row.labels[-1]] for row in rows if row.labels}
+        heirs = {row.truth.key: by_hand.classes[row.labels[-1]] for row in rows if row.labels}
         classes = [replace(heirs.get(own.truth or "", own), truth=own.truth) for own in taught.classes]
         unique = len({own.name.casefold() for own in classes}) == len(classes)
         return replace(taught, classes=tuple(classes)) if unique else taught
@@ -199,14 +207,14 @@ def _cross_validate(teacher: _Teacher, recipes: Sequence[Recipe]) -> list[_Candi
 
 
 def _with_cleanups(
-    teacher: _Teacher, masks: dict[Path, Path], pairs: Sequence[tuple[_Candidate, Cleanup]], activity: str
+    teacher: _Teacher, masks: dict[Path, MaskSource], pairs: Sequence[tuple[_Candidate, Cleanup]], activity: str
 ) -> list[_Candidate]:
     """Clean-up needs the pixels, so each image is read once more and tried with every pair."""
     images = [(index, image) for index, fold in enumerate(teacher.folds) for image in fold.images]
 
     def validate(entry: tuple[int, Path]) -> list[Score]:
         fold, image = entry
-        source, truth = _read(image, masks, pairs[0][0].recipe.levels)
+        source, truth = _read(image, masks, teacher.examples.levels)
         assert truth
         scores = []
         for candidate, cleanup in pairs:
@@ -222,7 +230,7 @@ def _with_cleanups(
     )
 
 
-def _choose(teacher: _Teacher, masks: dict[Path, Path], recipe: Recipe, fixed: Collection[str]) -> _Candidate:
+def _choose(teacher: _Teacher, masks: dict[Path, MaskSource], recipe: Recipe, fixed: Collection[str]) -> _Candidate:
     settings = recipe.settings
     least = max(len(settings.locks), len(teacher.classes))
     ks = [settings.k] if "k" in fixed else sorted({max(k, least) for k in _KS})
@@ -247,28 +255,28 @@ def _choose(teacher: _Teacher, masks: dict[Path, Path], recipe: Recipe, fixed: C
     return candidates[0]
 
 
-def learn(found: ImageSet, recipe: Recipe, fixed: Collection[str] = ()) -> Learned:
+def learn(found: ImageSet, recipe: Recipe, fixed: Collection[str] = (), levels: Levels | None = None) -> Learned:
     """With masks, only images that have one are used, and the choices not in `fixed` are validated.
 
     Those choices are "k", "lightness", "smooth" and "min_size"; fixing the smoothing fixes both of the last.
+    `levels` are those of a larger set that the images were taken from.
     """
     masks = found.masks
     images = [image for image in found.images if image in masks or not masks]
     if not images:
         raise FileError("There are no images to learn from.")
     recipe = recipe.with_settings()
-    examples = _pool_examples(images, masks, recipe)
-    if examples.levels:
-        widest = Levels(min(each.black for each in examples.levels), max(each.white for each in examples.levels))
-        recipe = replace(recipe, levels=widest)
-        if len(examples.levels) > 1:
-            examples = _pool_examples(images, masks, recipe)
+    examples = _pool_examples(images, masks, recipe, recipe.levels or levels)
+    images, notes = examples.images, [*found.notes, *examples.notes]
     teacher, sources = _Teacher(examples, recipe), tuple(identify(image) for image in images)
+    levels = recipe.levels or examples.levels
     if not masks:
         run = fit(teacher.whole, recipe.settings)
-        return Learned(replace(freeze(recipe, run), learned_from=sources), tuple(images), (*found.notes, *run.notes))
+        frozen = replace(freeze(recipe, run, teacher.whole), levels=levels, learned_from=sources)
+        return Learned(frozen, tuple(images), (*notes, *run.notes))
 
-    notes, validation = [*found.notes, *unused_rules(examples.values.values, recipe.truth)], None
+    values, validation = examples.values.values, None
+    notes += [*unused_rules(values, recipe.truth), *conventions(values, recipe.truth)]
     by_hand, recipe = recipe, replace(recipe, anchors=(), classes=(), truth=settled_rules(teacher.classes))
     if len(images) > 1:
         best = _choose(teacher, masks, recipe, fixed)
@@ -283,10 +291,10 @@ def learn(found: ImageSet, recipe: Recipe, fixed: Collection[str] = ()) -> Learn
     notes += training.notes
     taught = teacher.with_names_of(taught, by_hand) if by_hand.classes else taught
     return Learned(
-        replace(taught, learned_from=sources),
+        replace(taught, levels=levels, learned_from=sources),
         tuple(images),
         tuple(notes),
         validation,
         validation and training,
-        tuple(masks.values()),
+        tuple(path for mask in masks.values() for path in files_of(mask)),
     )

@@ -5,10 +5,11 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from ..core.errors import FileError
-from ..files.folders import gather, named_like_mask
-from ..files.masks import is_photo
-from ..files.pairing import ImageSet
 from ..files.recipes import SavedWork, is_recipe, load_work
+from ..files.sets.gathering import gather
+from ..files.sets.image_set import ImageSet
+from ..files.sets.names import is_mask_word, tokens
+from ..files.sets.roles import Look, look_of
 
 
 @dataclass(frozen=True)
@@ -20,14 +21,22 @@ class Dropped:
     is_set: bool = False  # a folder or several images, even if only one image turned up
 
 
+def _mask_likeness(path: Path) -> int:
+    if path.suffix.lower() == ".json":
+        return Look.NAMED_MASK + 1
+    named = any(map(is_mask_word, tokens(path.stem)))
+    look = look_of(path, named)
+    if look is None:
+        return Look.NAMED_MASK if named else Look.FLAT_COLOUR
+    return max(look, Look.PHOTO)
+
+
 def _photo_and_mask(first: Path, second: Path) -> ImageSet | None:
-    """By their names or, where those say nothing, by their content."""
-    for is_mask in (named_like_mask, lambda path: not is_photo(path)):
-        verdicts = is_mask(first), is_mask(second)
-        photo, mask = (second, first) if verdicts[0] else (first, second)
-        if verdicts[0] != verdicts[1] and not is_photo(mask):
-            return ImageSet((photo,), {photo: mask})
-    return None
+    """Two files are a pair, whatever their names, if one looks more like a mask than the other."""
+    (photo_look, photo), (mask_look, mask) = sorted((_mask_likeness(path), path) for path in (first, second))
+    # Flat artwork in colour and in grey may well be two pictures.
+    sure = photo_look == Look.PHOTO or mask_look >= Look.NAMED_MASK
+    return ImageSet((photo,), {photo: mask}) if photo_look < mask_look and sure else None
 
 
 def sort_out(paths: Sequence[Path]) -> Dropped:

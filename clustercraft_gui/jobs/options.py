@@ -2,15 +2,17 @@
 
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
-from numbers import Integral
 from pathlib import Path
-from typing import Any, TypedDict, get_args
+from typing import Any, TypedDict, cast, get_args
+
+import numpy as np
 
 from ..core.anchors import add_class, edit_class, edit_clusters, nearest
 from ..core.colours import Colour, parse_colours
 from ..core.errors import require
 from ..core.recipe import Levels, Merge, Recipe
-from ..core.region import Region, Scale, Shape, rectangle
+from ..core.region import Region, Shape, rectangle
+from ..core.scale import Extent, Scale
 from ..core.settings import MAX_K, Init
 from ..files.access import PathLike
 from ..files.palette_files import read_gpl
@@ -46,28 +48,44 @@ class Options(TypedDict, total=False):
     ignore: Value | Iterable[Value] | None
     keep: Value | Iterable[Value] | None
     merge: Mapping[str, Iterable[Value]] | Iterable[Iterable[Value]] | None
+    instances: bool | None
+
+
+def _plain(value: Any) -> Any:
+    """With NumPy's arrays and scalars as Python's own lists and numbers."""
+    if isinstance(value, np.ndarray | np.generic):
+        value = value.tolist()
+    if isinstance(value, Mapping):
+        return {_plain(key): _plain(item) for key, item in value.items()}
+    if isinstance(value, Iterable) and not isinstance(value, str):
+        return [_plain(item) for item in value]
+    return value
 
 
 def given(options: Options) -> dict[str, Any]:
+    """The options that have a value."""
     if unknown := options.keys() - Options.__annotations__.keys():
         raise TypeError(f"Unknown option {min(unknown)!r}.")
-    return {
-        name: int(value) if isinstance(value, Integral) else value
-        for name, value in options.items()
-        if value is not None
-    }
+    return {name: _plain(value) for name, value in options.items() if value is not None}
+
+
+def plain(options: Options) -> Options:
+    """A copy that shares nothing with the caller's lists and arrays. A None in it still clears an earlier value."""
+    return cast(Options, dict.fromkeys(options) | given(options))
 
 
 def _colours(colours: Colours) -> tuple[Colour, ...]:
     if isinstance(colours, Path) or (isinstance(colours, str) and colours.lower().endswith(".gpl")):
         return read_gpl(Path(colours))
-    parsed = parse_colours(colours)
+    is_one_rgb = isinstance(colours, list) and colours and all(isinstance(each, int | float) for each in colours)
+    parsed = parse_colours([cast(list[float], colours)] if is_one_rgb else colours)
     require(parsed, "The list of colours is empty.")
     return parsed
 
 
 def _texts(values: Value | Iterable[Value]) -> tuple[str, ...]:
-    return tuple(map(str, [values] if isinstance(values, str | int) else values))
+    listed = [values] if isinstance(values, str | int | float) else values
+    return tuple(str(value) if isinstance(value, str) or value % 1 else str(int(value)) for value in listed)
 
 
 def _with_settings(recipe: Recipe, options: dict[str, Any]) -> Recipe:
@@ -88,6 +106,11 @@ def _with_settings(recipe: Recipe, options: dict[str, Any]) -> Recipe:
     return recipe.with_settings(**changes) if changes else recipe
 
 
+def _scale(parts: Sequence[Any]) -> Scale:
+    require(len(parts) == 3, "A scale is pixels, a length and a unit.")
+    return Scale(float(parts[0]), float(parts[1]), str(parts[2]))
+
+
 def base_recipe(options: Options) -> Recipe:
     """All options that need no image."""
     values = given(options)
@@ -95,7 +118,9 @@ def base_recipe(options: Options) -> Recipe:
     recipe = _with_settings(start if isinstance(start, Recipe) else load_recipe(start), values)
     rules: dict[str, Any] = {name: _texts(values[name]) for name in ("ignore", "keep") if name in values}
     if "background" in values:
-        rules["background"] = str(values["background"])
+        rules["background"] = _texts(values["background"])[0]
+    if "instances" in values:
+        rules["instances"] = bool(values["instances"])
     if merges := values.get("merge"):
         named = merges.items() if isinstance(merges, Mapping) else (("", group) for group in merges)
         rules["merge"] = tuple(
@@ -107,8 +132,8 @@ def base_recipe(options: Options) -> Recipe:
         cleanup=replace(recipe.cleanup, **{name: values[name] for name in ("smooth", "min_size") if name in values}),
         truth=replace(recipe.truth, **rules),
         palette=str(values.get("palette", recipe.palette)).lower(),
-        levels=Levels.of_bits(values["bits"]) if "bits" in values else recipe.levels,
-        scale=Scale(*values["scale"]) if "scale" in values else recipe.scale,
+        levels=Levels.of_bits(values["bits"], chosen=True) if "bits" in values else recipe.levels,
+        scale=_scale(values["scale"]) if "scale" in values else recipe.scale,
     )
 
 
@@ -122,19 +147,32 @@ def _shape(outline: Any, include: bool) -> Shape:
     return Shape(rectangle(*points) if len(points) == 2 else points, include)
 
 
-def with_region(recipe: Recipe, options: Options, width: int, height: int) -> Recipe:
+def drawn_on(recipe: Recipe, options: Options, image: Extent) -> Recipe:
+    """With the options that are measured in one image's pixels: the region and the scale."""
     shapes = [_shape(outline, True) for outline in options.get("include") or ()]
     shapes += [_shape(outline, False) for outline in options.get("exclude") or ()]
-    return replace(recipe, region=Region(width, height, tuple(shapes))) if shapes else recipe
+    if shapes:
+        recipe = replace(recipe, region=Region(image.width, image.height, tuple(shapes)))
+    return replace(recipe, scale=recipe.scale.bound_to(image)) if recipe.scale and options.get("scale") else recipe
 
 
 def with_named_classes(recipe: Recipe, options: Options, clusters: Sequence[Colour]) -> Recipe:
     """Each colour of a class claims the cluster nearest to it, as a click does."""
-    for name, colours in (options.get("classes") or {}).items():
+    claims: dict[int, tuple[str, Colour]] = {}
+    for name, named_colours in (options.get("classes") or {}).items():
         if name not in (own.name for own in recipe.classes):
             recipe = add_class(recipe, name)
+        colours = _colours(named_colours)
+        labels = nearest(colours, clusters, recipe)
+        for colour, label in zip(colours, labels, strict=True):
+            rival, rival_colour = claims.setdefault(label, (name, colour))
+            require(
+                rival == name,
+                f"The colours of {rival} ({rival_colour}) and {name} ({colour}) fall on one cluster; "
+                f"try a larger k than {len(clusters)}.",
+            )
         number = [own.name for own in recipe.classes].index(name)
-        recipe = edit_clusters(recipe, clusters, nearest(_colours(colours), clusters, recipe), class_number=number)
+        recipe = edit_clusters(recipe, clusters, labels, class_number=number)
     names = [own.name for own in recipe.classes]
     for name in _texts(options.get("uncounted") or ()):
         require(name in names, f"There is no class named {name!r}.")

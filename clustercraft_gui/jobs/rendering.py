@@ -8,11 +8,12 @@ import numpy as np
 from ..core.arrays import NO_RASTER, Mask, Pixels, PixelsOut, Raster
 from ..core.colours import Colour, to_rgb
 from ..core.drawing import Layer, Viewport, compose
+from ..core.meaning import TruthClass
 from ..core.memo import Memo, lazy
 from ..core.scoring import Score
-from ..core.truth import GroundTruth, TruthClass
+from ..core.truth import GroundTruth
 from ..core.views import View
-from ..files.images import Picture
+from ..files.images.picture import Picture
 from .result import Result
 
 # Told apart by lightness too, and never red against green.

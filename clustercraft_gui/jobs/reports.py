@@ -11,17 +11,17 @@ from .result import Part, Result
 MEASURES = ("jaccard", "dice", "precision", "recall")
 
 
-def area_heading(recipe: Recipe) -> list[str]:
-    return [f"area ({recipe.scale.unit}²)"] if recipe.scale else []
+def area_heading(unit: str | None) -> list[str]:
+    return [f"area ({unit}²)"] if unit else []
 
 
-def measures(part: Part) -> list[Cell]:
-    return [part.pixels, part.share, *([] if part.area is None else [part.area])]
+def measures(part: Part, unit: str | None) -> list[Cell]:
+    return [part.pixels, part.share, *([part.area] if unit else [])]
 
 
 def cluster_table(result: Result) -> list[list[Cell]]:
     """A row for each class, if there are classes, and else for each cluster."""
-    sizes = ["pixels", "share", *area_heading(result.recipe)]
+    sizes = ["pixels", "share", *area_heading(result.unit)]
     if result.classes:
         members = [
             " ".join(
@@ -31,12 +31,15 @@ def cluster_table(result: Result) -> list[list[Cell]]:
         ]
         return [
             ["class", "name", "hex", *sizes, "clusters"],
-            *([part.number, part.name, part.colour, *measures(part), members[part.number]] for part in result.classes),
+            *(
+                [part.number, part.name, part.colour, *measures(part, result.unit), members[part.number]]
+                for part in result.classes
+            ),
         ]
     return [
         ["label", "hex", "red", "green", "blue", *sizes, "drawn as"],
         *(
-            [part.number, own, *centroid, *measures(part), part.colour]
+            [part.number, own, *centroid, *measures(part, result.unit), part.colour]
             for part, own, centroid in zip(
                 result.clusters, result.cluster_colours, result.centroids.tolist(), strict=True
             )
@@ -60,6 +63,7 @@ def score_json(score: Score) -> dict[str, Any]:
     totals = {"intersection": score.intersection, "union": score.union}
     return {
         "basis": score.basis,
+        "subject": score.subject,
         **totals,
         **{measure: score.mean(measure) for measure in MEASURES},
         "classes": rows,
@@ -68,13 +72,13 @@ def score_json(score: Score) -> dict[str, Any]:
 
 def score_table(result: Result) -> list[list[Cell]]:
     assert result.score
-    summary, scale = score_json(result.score), result.recipe.scale
+    summary = score_json(result.score)
     headline = {**summary, "name": f"all objects ({summary['basis']})", "role": "headline", "labels": ()}
     columns = ("intersection", "union", *MEASURES)
-    areas = [f"{column} {heading}" for heading in area_heading(result.recipe) for column in columns[:2]]
+    areas = [f"{column} {heading}" for heading in area_heading(result.unit) for column in columns[:2]]
     rows: list[list[Cell]] = [["class", "role", *columns, *areas, "matched with"]]
     for row in (*summary["classes"], headline):
-        real = [scale.area(row[column]) for column in columns[:2]] if scale else []
+        real = [result.sizing.area(row[column]) for column in columns[:2]] if result.unit else []
         matched = "; ".join(result.parts[label].name for label in row["labels"])
         rows.append([row["name"], row["role"], *(row[column] for column in columns), *real, matched])
     return rows
@@ -105,7 +109,8 @@ def result_json(result: Result) -> dict[str, Any]:
         "inertia": result.inertia,
         "jaccard": result.jaccard,
         "notes": result.notes,
-        "unit": recipe.scale.unit if recipe.scale else None,
+        "check": result.doubts,
+        "unit": result.unit,
         "clusters": clusters,
         "classes": [{"number": part.number, "name": part.name, **_part_json(part)} for part in result.classes],
         "score": score_json(result.score) if result.score else None,

@@ -6,21 +6,30 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from ..core.anchors import followed, with_classes
-from ..core.arrays import Mask, Matrix, Raster, Table
+from ..core.arrays import Mask, Matrix, Raster, Table, read_only
 from ..core.assign import Assignment, assign, inertia_after_update
 from ..core.cleanup import clean
 from ..core.colours import Colour, to_hex
 from ..core.counts import LabelTable
 from ..core.kmeans import own_colours, srgb_centroids
+from ..core.meaning import TruthClass, conventions, truth_classes, unused_rules
 from ..core.memo import lazy
 from ..core.palettes import palette_colours
 from ..core.rasters import cross_count
 from ..core.recipe import Anchor, Recipe
+from ..core.scale import Sizing, sizing
 from ..core.scoring import Score, as_classes, score
 from ..core.steps import Run, Step
-from ..core.truth import GroundTruth, TruthClass, conventions, truth_classes, unused_rules
-from ..files.recipes import identify
+from ..core.tree import ColourTree
+from ..core.trust import seen_in, unfamiliar
+from ..core.truth import GroundTruth
+from ..files.images.picture import share_text
+from ..files.recipes import identify, was_learned_from
 from .source import Counted, Source
+
+CHECK = "check: "
+_MOST_CLIPPED = 0.005
+_FEWEST_LEVELS = 16
 
 
 @dataclass(frozen=True)
@@ -32,12 +41,12 @@ class Part:
     colour: Colour  # as it is drawn
     pixels: int
     share: float | None  # None for a class that is left out of the total
-    area: float | None  # in the scale's unit, squared
+    area: float | None  # in the result's unit, squared
 
 
 @dataclass(frozen=True, eq=False)
 class Result:
-    """The finished run with its clean-up or, with `step`, one raw step of it."""
+    """The finished run with its clean-up or, with `step`, one raw step of it. Its arrays are read-only."""
 
     source: Source
     counted: Counted
@@ -93,7 +102,7 @@ class Result:
     @lazy
     def centroids(self) -> Matrix:
         """(k, 3) float64 sRGB, 0 to 255."""
-        return srgb_centroids(self.run.steps[self.step_number + self.updated].centroids, self.run.settings)
+        return read_only(srgb_centroids(self.run.steps[self.step_number + self.updated].centroids, self.run.settings))
 
     @lazy
     def cluster_colours(self) -> list[Colour]:
@@ -117,7 +126,7 @@ class Result:
 
     @lazy
     def _raw_labels(self) -> Raster:
-        return self.table.look_up(self.source.picture.pixels, self.counted.valid)
+        return read_only(self.table.look_up(self.source.picture.pixels, self.counted.valid))
 
     @lazy
     def part_labels(self) -> Raster:
@@ -126,7 +135,7 @@ class Result:
         def compute() -> Raster:
             pixels, valid = self.source.picture.pixels, self.counted.valid
             labels = self.part_table.look_up(pixels, valid)
-            return clean(pixels, labels, valid, self.recipe.cleanup) if self.is_cleaned else labels
+            return read_only(clean(pixels, labels, valid, self.recipe.cleanup) if self.is_cleaned else labels)
 
         if not self.is_cleaned:
             return compute()
@@ -145,7 +154,7 @@ class Result:
     def valid(self) -> Mask:
         """(height, width) bool: the pixels that count."""
         valid = self.counted.valid
-        return np.ones(self.source.picture.pixels.shape[:2], np.bool_) if valid is None else valid.copy()
+        return read_only(np.ones(self.source.picture.pixels.shape[:2], np.bool_)) if valid is None else valid
 
     @property
     def _part_count(self) -> int:
@@ -167,12 +176,28 @@ class Result:
         raw = self.assignment.pixels.astype(np.int64)[:, None]
         return list((self._cleaned_counts if self.is_cleaned else self._by_part(raw)).sum(axis=1).tolist())
 
+    @lazy
+    def sizing(self) -> Sizing:
+        return sizing(self.recipe.scale, self.source.picture.extent)
+
+    @property
+    def unit(self) -> str | None:
+        """Of length, from the recipe's scale or else from the file. Areas are in its square."""
+        return self.sizing.unit
+
     def _measured(self, number: int, name: str, colour: Colour, pixels: int, total: int) -> Part:
-        area = self.recipe.scale.area(pixels) if self.recipe.scale else None
-        return Part(number, name, colour, pixels, pixels / total if total else None, area)
+        return Part(number, name, colour, pixels, pixels / total if total else None, self.sizing.area(pixels))
+
+    @property
+    def clusters(self) -> list[Part]:
+        return list(self._clusters)
+
+    @property
+    def classes(self) -> list[Part]:
+        return list(self._classes)
 
     @lazy
-    def clusters(self) -> list[Part]:
+    def _clusters(self) -> list[Part]:
         counts = self.assignment.pixels.astype(np.int64).tolist() if self.recipe.classes else self._part_pixels
         colours = palette_colours(self.recipe.palette, [to_hex(centroid) for centroid in self.centroids.tolist()])
         total = sum(counts)
@@ -182,7 +207,7 @@ class Result:
         ]
 
     @lazy
-    def classes(self) -> list[Part]:
+    def _classes(self) -> list[Part]:
         if not self.recipe.classes:
             return []
         sizes = list(zip(self.recipe.classes, self._part_pixels, strict=True))
@@ -199,7 +224,7 @@ class Result:
 
     @lazy
     def truth_classes(self) -> tuple[TruthClass, ...]:
-        return truth_classes(self.truth.bordered_values, self.recipe.truth) if self.truth else ()
+        return truth_classes(self.truth.values, self.recipe.truth) if self.truth else ()
 
     @lazy
     def _cluster_overlap(self) -> Table:
@@ -219,9 +244,39 @@ class Result:
     def jaccard(self) -> float | None:
         return self.score.jaccard if self.score else None
 
+    @lazy
+    def doubts(self) -> tuple[str, ...]:
+        """Why these numbers should be checked before they are used. Empty if they can be trusted."""
+        picture, recipe = self.source.picture, self.recipe
+        doubts = []
+        if picture.clipped > _MOST_CLIPPED:
+            doubts.append(f"{share_text(picture.clipped)} of the pixels are clipped, since they lie outside the levels")
+        if recipe.frozen:
+            far = unfamiliar(self.assignment, self.run.centroids, self.run.settings, recipe.seen, self.part_numbers)
+            if far and not (picture.path and was_learned_from(recipe, picture.path)):
+                doubts.append(far)
+        elif picture.levels_given and not recipe.levels and self._is_crushed():
+            doubts.append("the scale that the whole set shares leaves this image only a few grey levels")
+        if self.sizing.doubt:
+            doubts.append(self.sizing.doubt)
+        return tuple(doubts)
+
+    def _is_crushed(self) -> bool:
+        picture = self.source.picture
+        if int(self.counted.colours.channels.max()) - int(self.counted.colours.channels.min()) >= _FEWEST_LEVELS:
+            return False
+        return picture.with_levels(None).levels != picture.levels
+
+    @property
+    def image_notes(self) -> list[str]:
+        """What was done to read and segment the image."""
+        picture = self.source.picture
+        no_area = [picture.calibration.note] if picture.calibration.note and not self.recipe.scale else []
+        return [*picture.notes, *no_area, *self.chosen, *self.run.notes]
+
     @property
     def notes(self) -> list[str]:
-        notes = [*self.source.picture.notes, *self.chosen, *self.run.notes]
+        notes = [*self.image_notes, *(CHECK + doubt for doubt in self.doubts)]
         if self.truth and self.score:
             notes += [*unused_rules(self.truth.values, self.recipe.truth), *self.truth_notes]
         return notes
@@ -229,11 +284,11 @@ class Result:
     @lazy
     def truth_notes(self) -> list[str]:
         assert self.truth and self.score
-        return [*self.truth.notes, *conventions(self.truth.bordered_values, self.recipe.truth), *self.score.notes]
+        return [*self.truth.notes, *conventions(self.truth.values, self.recipe.truth), *self.score.notes]
 
     def prepared(self) -> "Result":
         """Computes all that a window shows, so that reading it costs nothing."""
-        _ = self.table, self.part_table, self.clusters, self.classes, self.score
+        _ = self.table, self.part_table, self.clusters, self.classes, self.score, self.doubts
         return self
 
     def with_best_match(self) -> Recipe:
@@ -247,11 +302,15 @@ class Result:
             return self.recipe
         picture = self.source.picture
         learned = (identify(picture.path),) if picture.path and picture.path.is_file() else ()
-        return replace(freeze(self.recipe, self.run), levels=picture.levels, learned_from=learned)
+        frozen = freeze(self.recipe, self.run, self.counted.tree(self.run.settings.space))
+        return replace(frozen, levels=self.recipe.levels or picture.levels, learned_from=learned)
 
 
-def freeze(recipe: Recipe, run: Run) -> Recipe:
-    return replace(recipe, settings=run.settings, centroids=tuple((x, y, z) for x, y, z in run.centroids.tolist()))
+def freeze(recipe: Recipe, run: Run, tree: ColourTree) -> Recipe:
+    """The recipe with the centroids of a run on the colours in `tree`."""
+    centroids = tuple((x, y, z) for x, y, z in run.centroids.tolist())
+    seen = seen_in(assign(tree, run.centroids, run.settings.lightness))
+    return replace(recipe, settings=run.settings, centroids=centroids, seen=seen)
 
 
 def derive(

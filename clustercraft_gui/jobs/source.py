@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ..core.arrays import Mask, Raster
+from ..core.arrays import Mask, Raster, read_only
 from ..core.counts import ColourCounts, count_colours
 from ..core.errors import FileError
 from ..core.kmeans import fit, frozen_run
@@ -16,7 +16,7 @@ from ..core.settings import Space
 from ..core.steps import Run, Step
 from ..core.tree import ColourTree, build_tree
 from ..core.truth import GroundTruth
-from ..files.images import Picture, read_picture
+from ..files.images.picture import Picture
 
 
 @dataclass(frozen=True, eq=False)
@@ -51,25 +51,33 @@ class Counted:
 
         def count() -> list[ColourCounts]:
             marks = truth.raster if self.valid is None else np.where(self.valid, truth.raster, np.uint8(255))
-            return [count_colours(self.picture.pixels, marks, value) for value in range(len(truth.values))]
+            pixels = self.picture.pixels
+            return [count_colours(pixels[rows], marks[rows], value) for value, rows in enumerate(truth.rows)]
 
         return self._by_value.get(truth, count)
 
 
 class Source:
-    def __init__(self, picture: Picture) -> None:
-        self.picture = picture
+    def __init__(self, picture: Picture, set_levels: Levels | None = None) -> None:
+        """`set_levels` scale deep data, in place of its own range, under a recipe that has no levels."""
+        self.picture, self.set_levels = picture, set_levels
         self.cleaned: Memo[Raster] = Memo()
         self._counted: Memo[Counted] = Memo()
-        self._rescaled: Memo[Source] = Memo()
+        self._rescaled: Memo[Source | None] = Memo()
         self._run: Memo[Run] = Memo()
 
     def with_levels(self, levels: Levels | None) -> "Source":
-        """A recipe's white level holds even for a deep image that was opened before it."""
-        path = self.picture.path
-        if not (levels and path) or self.picture.levels in (None, levels):
-            return self
-        return self._rescaled.get(levels, lambda: Source(read_picture(path, levels)))
+        """Deep data under a recipe's levels, whichever it was read with."""
+
+        def rescale() -> Source | None:
+            picture = self.picture.with_levels(levels or self.set_levels)
+            return None if picture is self.picture else Source(picture, self.set_levels)
+
+        return self._rescaled.get(levels, rescale) or self
+
+    def is_of(self, other: "Source") -> bool:
+        """Whether both show one image, if perhaps under different levels."""
+        return (self.picture.deep or self.picture) is (other.picture.deep or other.picture)
 
     def counted(self, region: Region | None) -> Counted:
         return self._counted.get(region, lambda: Counted(self.picture, self._valid(region)))
@@ -83,7 +91,7 @@ class Source:
                 f"The image is {picture.width} × {picture.height} pixels, "
                 f"but the region was drawn on {region.width} × {region.height}; clear the region to use it."
             )
-        return region.mask() if picture.opaque is None else region.mask() & picture.opaque
+        return read_only(region.mask() if picture.opaque is None else region.mask() & picture.opaque)
 
     def run(self, recipe: Recipe, on_step: Callable[[Step], object] | None = None) -> Run:
         """Fits the recipe's settings or, if it is frozen, takes its centroids."""

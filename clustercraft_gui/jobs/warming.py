@@ -7,7 +7,7 @@ import numpy as np
 from ..core import drawing, search
 from ..core.jit import is_first_start
 from ..core.recipe import Recipe
-from ..files.images import read_picture
+from ..files.images.picture import read_picture
 from .result import derive
 from .source import Source
 

@@ -24,7 +24,8 @@ class Application(QApplication):
 
     def __init__(self) -> None:
         self._arrived: list[Path] = []
-        super().__init__(["clustercraft"])
+        # macOS sends an event for each argument that Qt does not know of, the script among them.
+        super().__init__(sys.argv)
         self.setApplicationName("ClusterCraft")
         self.setOrganizationName("ClusterCraft")
         self.setApplicationVersion(__version__)

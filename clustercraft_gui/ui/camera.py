@@ -3,7 +3,7 @@
 from PySide6.QtCore import QObject, QPointF, Signal
 
 from ..core.drawing import Viewport
-from ..files.images import Picture
+from ..files.images.picture import Picture
 from ..jobs.rendering import Sampling
 
 _MOST_ZOOM = 64.0

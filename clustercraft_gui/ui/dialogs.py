@@ -1,16 +1,25 @@
 """Every question that the window asks."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import Literal
 
 from PySide6.QtCore import Qt
 from PySide6.QtGui import QColor
-from PySide6.QtWidgets import QColorDialog, QDialog, QDialogButtonBox, QFileDialog, QLineEdit, QMessageBox, QWidget
+from PySide6.QtWidgets import (
+    QColorDialog,
+    QDialog,
+    QDialogButtonBox,
+    QFileDialog,
+    QLineEdit,
+    QMessageBox,
+    QRadioButton,
+    QWidget,
+)
 
 from .. import __version__
 from ..core.colours import Colour
-from ..core.region import Scale
+from ..core.scale import Scale
 from ..files.access import shown
 from .controls import Spin, column, label, row
 from .crashes import log_file
@@ -55,16 +64,38 @@ def folder(parent: QWidget, title: str) -> Path | None:
 
 
 def file_to_save(parent: QWidget, title: str, stem: str, formats: Mapping[str, str]) -> Path | None:
-    """The chosen format's extension is added where the name has none."""
+    """A name without a format's extension gets that of the chosen format. Replacing a file is always asked."""
     dialog = _file_dialog(parent, title, QFileDialog.FileMode.AnyFile)
     dialog.setAcceptMode(QFileDialog.AcceptMode.AcceptSave)
     by_name = {name: [suffix for suffix in formats if formats[suffix] == name] for name in formats.values()}
     filters = {_filter(name, suffixes): suffixes[0] for name, suffixes in by_name.items()}
     dialog.setNameFilters(list(filters))
-    dialog.setDefaultSuffix(next(iter(formats)))
-    dialog.filterSelected.connect(lambda chosen: dialog.setDefaultSuffix(filters[chosen]))
     dialog.selectFile(stem + next(iter(formats)))
-    return next(iter(_files(dialog)), None)
+    path = next(iter(_files(dialog)), None)
+    if path is None or path.suffix.lower() in formats:
+        return path
+    # Qt's own default suffix would be added after GTK has asked about overwriting. GTK may name no filter.
+    path = path.with_name(path.name + filters.get(dialog.selectedNameFilter(), next(iter(formats))))
+    replace = not path.exists() or confirm(parent, f"Replace {shown(path)}?", "A file of that name already exists.")
+    return path if replace else None
+
+
+def set_of_masks(parent: QWidget, choices: Sequence[str]) -> int | None:
+    """The number of the chosen one."""
+    dialog = QDialog(parent)
+    dialog.setWindowTitle("Choose the masks")
+    options = [QRadioButton(choice.replace("&", "&&")) for choice in choices]
+    options[0].setChecked(True)
+    buttons = QDialogButtonBox()
+    buttons.addButton("Use These", QDialogButtonBox.ButtonRole.AcceptRole)
+    buttons.addButton("No Masks", QDialogButtonBox.ButtonRole.RejectRole)
+    buttons.accepted.connect(dialog.accept)
+    buttons.rejected.connect(dialog.reject)
+    question = label(f"These photos have {len(choices)} sets of masks. Which is the ground truth?")
+    dialog.setLayout(column(question, *options, buttons, margins=(16, 16), spacing=12))
+    answer = dialog.exec()
+    dialog.deleteLater()
+    return next(number for number, option in enumerate(options) if option.isChecked()) if answer else None
 
 
 def colour(parent: QWidget, title: str, current: Colour) -> Colour | None:

@@ -11,12 +11,15 @@ from PySide6.QtGui import QUndoCommand, QUndoStack
 
 from ..core.anchors import edit_clusters
 from ..core.errors import SettingError
+from ..core.meaning import unused_rules
 from ..core.recipe import Recipe, TruthRules
-from ..core.truth import GroundTruth, unused_rules
+from ..core.truth import GroundTruth
 from ..core.views import View
-from ..files.pairing import ImageSet
+from ..files.sets.image_set import ImageSet
+from ..files.truth.reading import MaskSource
 from ..jobs.result import Result, derive
 from ..jobs.source import Source
+from ..jobs.surveying import Survey
 from .workers import KMeansWorker, Worker
 
 LEARNING = "Learning"
@@ -69,6 +72,7 @@ class Document(QObject):
         self.frame: Result | None = None  # what is on screen: the result, or one of its steps
         self.view, self.tool = View(), Tool()
         self.images: ImageSet | None = None
+        self.survey = Survey()  # of the images, once it is made
         self.recipe_file: Path | None = None
         self.history = QUndoStack(self)
         self._saved = self.recipe
@@ -110,13 +114,12 @@ class Document(QObject):
         if self.recipe != result.recipe:
             self._request()
 
-    def set_truth(self, truth: GroundTruth | None) -> None:
-        self.truth = truth
+    def set_truth(self, truth: GroundTruth | None, mask: MaskSource | None = None) -> None:
+        """`mask` is where it was read from, if that is more than one file."""
+        self.truth, mask = truth, mask or (truth.path if truth else None)
         if self.images and self.path:
-            masks = {image: mask for image, mask in self.images.masks.items() if image != self.path}
-            self.set_images(
-                replace(self.images, masks=masks | ({self.path: truth.path} if truth and truth.path else {}))
-            )
+            masks = {image: own for image, own in self.images.masks.items() if image != self.path}
+            self.set_images(self.images.with_masks(masks | ({self.path: mask} if mask else {})))
         rules = self.recipe.truth
         if truth and not self.images and unused_rules(truth.values, TruthRules(rules.background)):
             self.edit("Reset the ground truth's classes", replace(self.recipe, truth=TruthRules()))
@@ -126,6 +129,17 @@ class Document(QObject):
     def set_images(self, images: ImageSet | None) -> None:
         self.images = images
         self.images_changed.emit()
+
+    def set_survey(self, survey: Survey) -> None:
+        """The open image takes on the scale of its set, and its mask the meaning of the set's masks."""
+        self.survey, source, truth = survey, self.source, self.truth
+        if source is None or (survey.images and self.path not in survey.images):
+            return
+        if source.picture.deep and source.set_levels != survey.levels:
+            self.source = Source(source.picture, survey.levels)
+        self.truth = survey.adopt(self.path, truth) if truth else None
+        if self.source is not source or self.truth is not truth:
+            self._request(play=False)
 
     @property
     def is_learning(self) -> bool:

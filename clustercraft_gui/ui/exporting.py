@@ -5,7 +5,7 @@ from pathlib import Path
 
 import numpy as np
 from PySide6.QtCore import QObject
-from PySide6.QtGui import QGuiApplication, QImage, QKeySequence
+from PySide6.QtGui import QColorSpace, QGuiApplication, QImage, QKeySequence
 from PySide6.QtWidgets import QWidget
 
 from ..core.errors import ClusterCraftError
@@ -66,7 +66,7 @@ class Exporter(QObject):
 
         def work() -> None:
             refuse_inputs(path, [*others, document.recipe_file])
-            export(finished(), kind, path, view)
+            export(finished(), kind, path, view, overwrite=True)  # the dialog has asked
 
         task = document.jobs.submit(
             "Exporting", work, lambda _: document.tell(f"Exported the {kind} to {shown(path)}.")
@@ -85,6 +85,7 @@ class Exporter(QObject):
             if image.isNull():
                 raise MemoryError
             np.copyto(np.frombuffer(image.bits(), np.uint8), rgba.ravel())
+            image.setColorSpace(QColorSpace(QColorSpace.NamedColorSpace.SRgb))
             return image
 
         def done(image: QImage) -> None:
@@ -97,12 +98,14 @@ class Exporter(QObject):
         """Done at once, not queued, so that closing can wait for it and a batch cannot delay it."""
         document = self._document
         path: Path | None = None if ask else document.recipe_file
+        asked = path is None
         path = path or dialogs.file_to_save(self._window, "Save the recipe", self._stem("recipe"), RECIPE_FORMATS)
         if path is None:
             return False
         try:
             recipe = document.snapshot()().frozen_recipe() if document.source else document.recipe
-            save_recipe(recipe, path, document.path, document.truth.path if document.truth else None)
+            refuse_inputs(path, document.images.files if document.images else ())
+            save_recipe(recipe, path, document.path, document.truth.path if document.truth else None, overwrite=asked)
         except ClusterCraftError as error:
             document.complain(str(error))
             return False

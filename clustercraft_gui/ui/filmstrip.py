@@ -9,9 +9,9 @@ from PySide6.QtWidgets import QFrame, QListWidget, QListWidgetItem
 
 from ..core.errors import FileError
 from ..core.recipe import Cleanup, Recipe
-from ..files.batch_folder import display_names
-from ..files.images import read_picture
-from ..files.pairing import ImageSet
+from ..files.images.picture import read_picture
+from ..files.outputs.names import display_names
+from ..files.sets.image_set import ImageSet
 from ..jobs import learning
 from ..jobs.rendering import Sampling, render_photo
 from . import dialogs
@@ -189,18 +189,22 @@ class Filmstrip(QFrame):
         if len(chosen) > 1:
             images = ImageSet(tuple(chosen), {path: images.masks[path] for path in chosen if path in images.masks})
         recipe, fixed = document.recipe, {name for name, keep in self.keep.items() if keep.isChecked()}
+        if len(chosen) > 1 and images.masks:
+            recipe = replace(recipe, truth=document.survey.settle(recipe.truth))
         if images.masks and "smooth" not in fixed:
             recipe = replace(recipe, cleanup=Cleanup())
 
-        state = self._state()
+        state, levels = self._state(), document.survey.levels
 
         def done(learned: learning.Learned) -> None:
             if not self._adopt("Learn a recipe", learned.recipe, state):
                 return
             words = learned.summary + "."
             if learned.validation:
-                words += f" Cross-validated Jaccard {score_text(learned.validation.jaccard)}."
+                words += (
+                    f" Cross-validated Jaccard {score_text(learned.validation.jaccard)}, {learned.validation.subject}."
+                )
             notes = "; ".join(learned.notes)
             document.conclude(words + (f" Note: {notes[:300]}{'…' * (len(notes) > 300)}" if notes else ""))
 
-        document.jobs.submit(LEARNING, lambda: learning.learn(images, recipe, fixed), done)
+        document.jobs.submit(LEARNING, lambda: learning.learn(images, recipe, fixed, levels), done)

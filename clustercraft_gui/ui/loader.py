@@ -3,11 +3,12 @@
 import gc
 from collections.abc import Callable, Sequence
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 
 import numpy as np
-from PySide6.QtCore import QMimeData, QObject
-from PySide6.QtGui import QColorSpace, QImage
+from PySide6.QtCore import QBuffer, QMimeData, QObject
+from PySide6.QtGui import QImage, QImageWriter
 from PySide6.QtWidgets import QWidget
 
 from ..core import drawing
@@ -17,14 +18,16 @@ from ..core.progress import report
 from ..core.recipe import Recipe
 from ..core.truth import GroundTruth
 from ..files.access import refusing, shown
-from ..files.folders import gather
 from ..files.formats import READABLE
-from ..files.images import ImageLike, read_picture
-from ..files.masks import read_truth, try_truth
-from ..files.pairing import ImageSet
+from ..files.images.picture import read_picture
+from ..files.outputs.names import display_names
+from ..files.sets.gathering import gather
+from ..files.sets.image_set import ImageSet
+from ..files.truth.reading import ClassMasks, MaskSource, read_truth, try_truth
 from ..jobs.opening import Dropped, sort_out
-from ..jobs.result import Result
+from ..jobs.result import Result, derive
 from ..jobs.source import Source
+from ..jobs.surveying import Survey, survey
 from ..jobs.warming import warm_up
 from . import dialogs
 from .document import Document
@@ -32,25 +35,43 @@ from .preferences import add_recent
 from .workers import Worker
 
 FIRST_START = "First start: compiling the engine for this computer, which takes a few seconds"
+# Lossless ones first: a clipboard offers one picture in several.
+_ENCODED_FORMATS = (
+    "image/png",
+    'application/x-qt-windows-mime;value="PNG"',
+    *(f"image/{name}" for name in ("tiff", "webp", "avif", "heic", "heif", "jpeg", "gif", "bmp")),
+)
+
+Incoming = Path | bytes | QImage
 
 
 def dropped_paths(mime: QMimeData) -> list[Path]:
     return [Path(url.toLocalFile()) for url in mime.urls() if url.isLocalFile()]
 
 
+def _encoded_format(mime: QMimeData) -> str | None:
+    return next((name for name in _ENCODED_FORMATS if mime.hasFormat(name)), None)
+
+
 def can_open(mime: QMimeData) -> bool:
-    return bool(dropped_paths(mime)) or mime.hasImage()
+    return bool(dropped_paths(mime) or mime.hasImage() or _encoded_format(mime))
 
 
-def _pixels(image: Path | QImage) -> ImageLike:
-    if isinstance(image, Path):
+def _image_in(mime: QMimeData) -> bytes | QImage:
+    """The file itself where it is offered, since Qt's decoders drop depth, orientation and colour spaces."""
+    name = _encoded_format(mime)
+    return (bytes(mime.data(name).data()) if name else b"") or QImage(mime.imageData())
+
+
+def _as_file(image: Incoming) -> Path | bytes:
+    if not isinstance(image, QImage):
         return image
-    if image.isNull():
+    buffer = QBuffer()
+    writer = QImageWriter(buffer, b"png")
+    writer.setCompression(0)
+    if not writer.write(image):
         raise FileError("The image data cannot be read.")
-    if image.colorSpace().isValid():
-        image = image.convertedToColorSpace(QColorSpace(QColorSpace.NamedColorSpace.SRgb))
-    image = image.convertToFormat(QImage.Format.Format_RGBA8888)
-    return np.frombuffer(image.constBits(), np.uint8).reshape(image.height(), image.width(), 4).copy()
+    return bytes(buffer.data().data())
 
 
 def _warm_up() -> None:
@@ -74,6 +95,8 @@ class Loader(QObject):
         for worker in (self.worker, self.masks):
             worker.failed.connect(document.complain)
         self.worker.failed.connect(document.images_changed)
+        self.surveyor, self._surveyed = Worker(self), document.images
+        document.images_changed.connect(self._survey)
 
     def start(self, paths: Sequence[Path]) -> None:
         """Loads the kernels behind the window, while any file is being decoded."""
@@ -88,16 +111,16 @@ class Loader(QObject):
     def open_mime(self, mime: QMimeData) -> None:
         if paths := dropped_paths(mime):
             self.open(paths)
-        elif mime.hasImage():
-            self._open_alone(QImage(mime.imageData()), None)
+        elif can_open(mime):
+            self._open_alone(_image_in(mime), None)
         else:
             self._document.complain("There is no image to paste.")
 
     def open_truth_mime(self, mime: QMimeData) -> None:
         paths = dropped_paths(mime)
-        self.open_truth(paths[0] if paths else QImage(mime.imageData()))
+        self.open_truth(paths[0] if paths else _image_in(mime))
 
-    def open_truth(self, mask: Path | QImage) -> None:
+    def open_truth(self, mask: Incoming | ClassMasks) -> None:
         document = self._document
         source, images = document.source, document.images
         if source is None:
@@ -107,17 +130,23 @@ class Loader(QObject):
         else:
 
             def adopt(truth: GroundTruth) -> None:
-                if document.source is source:
-                    document.set_truth(truth)
+                if document.source and document.source.is_of(source):
+                    document.set_truth(truth, mask if isinstance(mask, ClassMasks) else None)
 
-            self.masks.replace("Reading the ground truth", lambda: read_truth(_pixels(mask), source.picture), adopt)
+            self.masks.replace(
+                "Reading the ground truth",
+                lambda: read_truth(mask if isinstance(mask, ClassMasks) else _as_file(mask), source.picture),
+                adopt,
+            )
 
     def _pair(self, folder: Path, images: Sequence[Path]) -> None:
         document = self._document
 
         def adopt(found: ImageSet) -> None:
-            if not found.masks:
-                document.complain(f"No mask in {shown(folder)} pairs with an image by name.")
+            if not (found.masks or found.rivals):
+                document.complain(found.unread or f"No mask in {shown(folder)} pairs with an image by name.")
+                return
+            if not (found := self._with_chosen_masks(found)).masks:
                 return
             if document.images and document.images.images == tuple(images):
                 document.set_images(replace(found, images=tuple(images)))
@@ -126,6 +155,25 @@ class Loader(QObject):
 
         self.masks.replace("Pairing masks", lambda: gather(images, folder), adopt)
 
+    def _with_chosen_masks(self, found: ImageSet) -> ImageSet:
+        if not found.rivals:
+            return found
+        names = display_names([rival.pattern for rival in found.rivals])
+        choices = [f"{name} ({len(rival.masks)} masks)" for name, rival in zip(names, found.rivals, strict=True)]
+        chosen = dialogs.set_of_masks(self._window, choices)
+        return found.with_masks({} if chosen is None else found.rivals[chosen].masks)
+
+    def _survey(self) -> None:
+        document, images = self._document, self._document.images
+        if images is self._surveyed:
+            return
+        self._surveyed, earlier = images, document.survey
+        self.surveyor.cancel()
+        if earlier.images and (images is None or images.images != earlier.images):
+            document.set_survey(Survey())
+        if images:
+            self.surveyor.submit("Looking through the set", lambda: survey(images, earlier), document.set_survey)
+
     def flip(self, image: Path) -> None:
         """Another image of the set, with the same recipe."""
         document = self._document
@@ -133,20 +181,22 @@ class Loader(QObject):
         self._load(image, mask, document.recipe, lambda result: document.open(result, same_work=True, play=False))
 
     def _route(self, dropped: Dropped) -> None:
-        document, found = self._document, dropped.found
+        document, found = self._document, self._with_chosen_masks(dropped.found)
         if dropped.lone_mask:
             self.open_truth(dropped.lone_mask)
         elif dropped.work:
-            self._open_work(dropped)
+            self._open_work(replace(dropped, found=found))
         elif dropped.is_set:
             image = document.path if document.path in found.images else found.images[0]
             recipe = document.recipe_to_apply(to_set=True) or document.recipe
             document.set_images(found)
-            self._load(image, found.masks.get(image), recipe, lambda result: document.carry_on(result, play=False))
+            self._load(
+                image, found.masks.get(image), recipe, partial(document.carry_on, play=False), unread=found.unread
+            )
         else:
             self._open_alone(found.images[0], found.masks.get(found.images[0]))
 
-    def _open_alone(self, image: Path | QImage, mask: Path | None) -> None:
+    def _open_alone(self, image: Incoming, mask: MaskSource | None) -> None:
         document = self._document
         kept = document.recipe_to_apply(to_set=False)
 
@@ -170,7 +220,7 @@ class Loader(QObject):
         mask = found.masks.get(image) if image and found.images else work.ground_truth
         if image and not image.exists():
             moved = dialogs.moved_image(self._window, image, READABLE)
-            if moved and mask and not mask.exists():
+            if moved and isinstance(mask, Path) and not mask.exists():
                 mask = moved.parent / mask.name
             image = moved
 
@@ -198,22 +248,29 @@ class Loader(QObject):
 
     def _load(
         self,
-        image: Path | QImage,
-        mask: Path | None,
+        image: Incoming,
+        mask: MaskSource | None,
         recipe: Recipe,
         done: Callable[[Result], object],
         resume: bool = False,
+        unread: str = "",
     ) -> None:
-        """With `resume`, a frozen recipe that a new fit reproduces is live again."""
+        """With `resume`, a frozen recipe that a new fit reproduces is live again.
+
+        `unread` says why the image has no mask.
+        """
         document = self._document
 
+        known = document.survey if isinstance(image, Path) and image in document.survey.images else Survey()
+
         def work() -> tuple[Result, str]:
-            source = Source(read_picture(_pixels(image), recipe.levels))
+            source = Source(read_picture(_as_file(image), recipe.levels or known.levels), known.levels)
             truth, problem = try_truth(mask, source.picture)
+            truth = known.adopt(source.picture.path, truth) if truth else None
             report("Counting colours")
             live = recipe.with_settings()
-            same = resume and np.array_equal(source.run(live).centroids, recipe.centroids or ())
             with refusing("open", source.picture.path or Path("the image")):
+                same = resume and np.array_equal(derive(source, live).run.centroids, recipe.centroids or ())
                 result = document.live.derive(source, live if same else recipe, truth)
             # Drawing happens on the window's thread, which must never wait for the compiler.
             result.table.look_up(source.picture.pixels[:1, :1], None)
@@ -223,7 +280,9 @@ class Loader(QObject):
         def deliver(loaded: tuple[Result, str]) -> None:
             document.tell("")
             done(loaded[0])
-            if loaded[1]:
-                document.complain(loaded[1])
+            if document.survey is not known:
+                document.set_survey(document.survey)
+            if problem := loaded[1] or unread:
+                document.complain(problem)
 
         self.worker.replace(f"Opening {shown(image) if isinstance(image, Path) else 'the image'}", work, deliver)

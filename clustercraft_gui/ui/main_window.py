@@ -10,7 +10,7 @@ from .camera import Camera
 from .controls import action, boxed, button, column
 from .document import Document
 from .drawer.drawer import Drawer
-from .drops import DropArea
+from .drops import DropArea, pass_drops_on
 from .exporting import Exporter
 from .file_actions import FileActions
 from .filmstrip import Filmstrip
@@ -19,7 +19,7 @@ from .panels.sidebar import Sidebar
 from .playback import Player
 from .preferences import recall, remember
 from .stage import Stage
-from .status import Banner, StatusBar
+from .status import Banner, Doubts, StatusBar
 from .theme import Theme, set_icon
 from .timeline import Timeline
 from .tools import Tools
@@ -60,12 +60,13 @@ class MainWindow(QMainWindow):
         self.files = FileActions(self, loader)
         self.welcome, self.banner = Welcome(loader, self.files.open), Banner(document)
         self.stage, self.timeline = Stage(document, self.camera, self.tools, loader), Timeline(document, self.player)
+        self.doubts = Doubts(document)
         self.drawer = Drawer(document, self.player, loader, self.theme)
         self.sidebar = Sidebar(document, loader, self.drawer.tuning.search)
         self.filmstrip = Filmstrip(document, loader, self.drawer.measurements.measure)
         self.views = ViewControls(document, self.camera, self.theme)
         stoppable = [loader.worker, document.jobs, loader.masks, document.live]
-        self.status = StatusBar(document, self.camera, [loader.starter, *stoppable], stoppable)
+        self.status = StatusBar(document, self.camera, [loader.starter, *stoppable, loader.surveyor], stoppable)
         self.setStatusBar(self.status)
         self._lay_out()
         self._add_menus()
@@ -80,7 +81,7 @@ class MainWindow(QMainWindow):
         self._sides.restoreState(recall("sides", QByteArray()))
 
     def _lay_out(self) -> None:
-        images = column(self.stage, self.timeline, self.filmstrip, spacing=0)
+        images = column(self.stage, self.doubts, self.timeline, self.filmstrip, spacing=0)
         images.setStretch(0, 1)
         work = _splitter(Qt.Orientation.Vertical, boxed(images), self.drawer)
         self._sides = _splitter(Qt.Orientation.Horizontal, work, self.sidebar)
@@ -94,6 +95,7 @@ class MainWindow(QMainWindow):
         layout.setStretch(1, 1)
         everything.setLayout(layout)
         self.setCentralWidget(everything)
+        pass_drops_on(everything)
 
     def _add_menus(self) -> None:
         files, exporter, views, side, drawer = self.files, self.exporter, self.views, self.sidebar, self.drawer

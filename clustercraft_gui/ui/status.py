@@ -46,6 +46,24 @@ class Banner(QFrame):
             self._timer.start()
 
 
+class Doubts(QFrame):
+    """Stays in sight for as long as the numbers on screen should not be trusted."""
+
+    def __init__(self, document: Document) -> None:
+        super().__init__()
+        self.setObjectName("banner")
+        self.setProperty("alert", True)
+        self._document, self.text = document, label(wrap=True)
+        self.setLayout(row(self.text, margins=(14, 6)))
+        document.result_changed.connect(self._refresh)
+        self.hide()
+
+    def _refresh(self) -> None:
+        doubts = self._document.result.doubts if self._document.result else ()
+        self.text.setText(f"Check this image: {'; '.join(doubts)}.")
+        self.setVisible(bool(doubts))
+
+
 class ToolHint(QFrame):
     """Says what a click will do while a tool is active."""
 
@@ -106,7 +124,7 @@ class StatusBar(QStatusBar):
     def _show_notes(self) -> None:
         result = self._document.result
         assert result
-        self.notes.setText("; ".join((*result.source.picture.notes, *result.run.notes)))
+        self.notes.setText("; ".join(result.image_notes))
 
     def _show_pixel(self, pixel: tuple[int, int] | None) -> None:
         frame, self._hovered = self._document.frame, pixel

@@ -124,8 +124,10 @@ class Tools(QObject):
     def _set_scale(self, pixels: float) -> None:
         document = self._document
         unit = document.recipe.scale.unit if document.recipe.scale else "mm"
-        if pixels and (scale := dialogs.scale(self._window, pixels, unit)):
-            document.edit("Set the scale", replace(document.recipe, scale=scale))
+        if pixels and document.source and (scale := dialogs.scale(self._window, pixels, unit)):
+            document.edit(
+                "Set the scale", replace(document.recipe, scale=scale.bound_to(document.source.picture.extent))
+            )
         document.set_tool(Tool())
 
 

@@ -8,9 +8,10 @@ from hypothesis.extra.numpy import arrays
 from sklearn.metrics import f1_score, jaccard_score, precision_score, recall_score
 
 from clustercraft_gui import segment
+from clustercraft_gui.core.meaning import truth_classes
 from clustercraft_gui.core.recipe import PixelClass, TruthRules
 from clustercraft_gui.core.scoring import pooled, score
-from clustercraft_gui.core.truth import TruthValue, truth_classes
+from clustercraft_gui.core.truth import TruthValue
 from tests.scenes import disc, leaf
 
 

@@ -8,7 +8,7 @@ import tifffile
 from PIL import Image, ImageCms, ImageOps
 
 from clustercraft_gui import FileError, segment
-from clustercraft_gui.files.images import read_picture
+from clustercraft_gui.files.images.picture import read_picture
 from tests.scenes import load, photo, save
 
 RGB = photo(0, 24, 32)

@@ -5,8 +5,8 @@ import pytest
 from PIL import Image, ImageFilter
 
 from clustercraft_gui import FileError, segment
-from clustercraft_gui.files.images import read_picture
-from clustercraft_gui.files.masks import read_truth
+from clustercraft_gui.files.images.picture import read_picture
+from clustercraft_gui.files.truth.reading import read_truth
 from tests.scenes import disc, leaf, photo, save
 
 PIXELS, CLASSES = leaf()

@@ -7,7 +7,7 @@ import pytest
 from PIL import Image
 
 from clustercraft_gui import FileError, apply, learn, save_recipe, segment
-from clustercraft_gui.files.folders import gather
+from clustercraft_gui.files.sets.gathering import gather
 from tests.scenes import LEAF, SOIL, SPOT, leaf, leaf_folder, load, photo, save
 
 

@@ -10,7 +10,7 @@ from PIL import Image
 
 from clustercraft_gui import FileError, export, segment
 from clustercraft_gui.core.progress import Cancelled, Watcher, watching
-from clustercraft_gui.files.images import read_picture
+from clustercraft_gui.files.images.picture import read_picture
 from clustercraft_gui.files.palette_files import read_gpl
 from tests.scenes import disc, leaf, load, photo, save
 

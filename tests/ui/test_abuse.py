@@ -11,8 +11,8 @@ import pytest
 from PySide6.QtCore import QEvent, QPoint, QSettings
 from PySide6.QtWidgets import QApplication, QMessageBox
 
-from clustercraft_gui.core.region import Scale
-from clustercraft_gui.files.images import read_picture
+from clustercraft_gui.core.scale import Scale
+from clustercraft_gui.files.images.picture import read_picture
 from clustercraft_gui.jobs import source
 from clustercraft_gui.jobs.exports import EXPORTS
 from clustercraft_gui.jobs.result import derive

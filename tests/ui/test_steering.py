@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 from PySide6.QtCore import Qt
 
-from clustercraft_gui.core.region import Scale
+from clustercraft_gui.core.scale import Scale
 from tests.scenes import leaf, load, save
 from tests.ui.driver import LEFT, SAMPLES
 

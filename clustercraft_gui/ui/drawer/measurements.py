@@ -5,28 +5,31 @@ from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
-from PySide6.QtCore import Qt, QTimer, QUrl, Signal
-from PySide6.QtGui import QAction, QDesktopServices
+from PySide6.QtCore import Qt, QTimer, Signal
+from PySide6.QtGui import QAction
 from PySide6.QtWidgets import QWidget
 
 from ...core.recipe import Recipe
-from ...files.access import shown
-from ...files.batch_folder import MEASUREMENTS
+from ...files.access import ForeignFileError, shown
+from ...files.outputs.names import BATCH_MARKER, MEASUREMENTS
 from ...jobs import batch
 from ...jobs.batch import OK, Batch, Measurement
 from .. import dialogs
 from ..controls import ElidedLabel, action, button, column, row
+from ..desktop import reveal
 from ..document import Document
 from ..loader import Loader
 from ..table import Cell, Column, Table, amount_text, score_text, share_text
 
+_VERDICTS = (OK, "check", "failed")  # from the best
 _Entry = tuple[Measurement, list[Cell], list[float | str]]  # with its cells and their sort keys
 
 
-def _columns(recipe: Recipe) -> list[Column]:
-    names, unit = batch.part_names(recipe), recipe.scale and recipe.scale.unit
+def _columns(recipe: Recipe, unit: str | None) -> list[Column]:
+    names = batch.part_names(recipe)
     return [
         Column("File", 16),
+        Column("Status", 8, tip="A row that says “check” keeps its numbers, but they may be wrong"),
         Column("Distance", 11, True, "How far the colours lie from the recipe's; odd photos are high"),
         Column("Jaccard", 10, True),
         Column("Learned", 10, True, "Used in learning, and so left out of the held-out score"),
@@ -34,27 +37,29 @@ def _columns(recipe: Recipe) -> list[Column]:
         *(Column(f"{name} {unit}²", 10, True) for name in names if unit),
         *(Column(f"{name} px", 10, True) for name in names),
         Column("Pixels", 11, True),
-        Column("Status", 50),
+        Column("Why", 70),
     ]
 
 
-def _entry(measured: Measurement, recipe: Recipe) -> _Entry:
+def _entry(measured: Measurement, recipe: Recipe, unit: str | None) -> _Entry:
     distance, jaccard, parts = measured.distance, measured.jaccard, batch.all_parts(measured, recipe)
+    verdict = "failed" if not measured.parts else OK if measured.status == OK else "check"
+    why = "; ".join(filter(None, (*measured.doubts, measured.problem)))
     sizes: list[tuple[str, float | str]] = [
         *((share_text(part.share), part.share or 0) for part in parts),
-        *((amount_text(part.area), part.area) for part in parts if part.area is not None),
+        *(("", -1) if part.area is None else (amount_text(part.area), part.area) for part in parts if unit),
         *((f"{pixels:,}", pixels) for pixels in (*(part.pixels for part in parts), measured.pixels)),
     ]
     pairs: list[tuple[str, float | str]] = [
         (measured.file, measured.file.casefold()),
-        ("failed", float("inf")) if distance is None else (f"{distance:.2f}", distance),
+        (verdict, 1e6 * _VERDICTS.index(verdict) + (distance or 0)),
+        ("", -1) if distance is None else (f"{distance:.2f}", distance),
         (score_text(jaccard) if measured.score else "", -1 if jaccard is None else jaccard),
         ("yes" * measured.learned, measured.learned),
         *(sizes if measured.parts else [("", -1)] * len(sizes)),
-        (measured.status, measured.status),
+        (why, why),
     ]
-    tip = "" if measured.status == OK else measured.status
-    return measured, [Cell(text, tip=tip) for text, _ in pairs], [key for _, key in pairs]
+    return measured, [Cell(text, tip=why) for text, _ in pairs], [key for _, key in pairs]
 
 
 class MeasurementsPage(QWidget):
@@ -66,6 +71,7 @@ class MeasurementsPage(QWidget):
         self._entries: list[_Entry] = []
         self._arrived: deque[_Entry] = deque()
         self._columns: list[Column] = []
+        self._kept: list[Path] = []  # where a cancelled run put what it had finished
         self._folder, self._running, self._verdict = Path(), False, ""
         self.batch: Batch | None = None
         self.measure = action(
@@ -96,35 +102,52 @@ class MeasurementsPage(QWidget):
             each.setEnabled(not self._running)
 
     def _reveal(self, path: Path) -> None:
-        if not QDesktopServices.openUrl(QUrl.fromLocalFile(path)):
+        if not reveal(path):
             self._document.complain(f"No program is set up to open {path}.")
 
     def _measure(self) -> None:
-        document, folder = self._document, dialogs.folder(self, "Choose a folder for the measurements")
-        if folder is None or document.images is None:
+        folder = dialogs.folder(self, "Choose a folder for the measurements")
+        if folder is None:
             return
         earlier = f"{shown(folder)} already holds measurements, labels and a recipe."
-        if (folder / MEASUREMENTS).exists() and not dialogs.confirm(self, "Replace the earlier results?", earlier):
+        if not (folder / BATCH_MARKER).exists() or dialogs.confirm(self, "Replace the earlier results?", earlier):
+            self._start(folder, overwrite=False)
+
+    def _start(self, folder: Path, overwrite: bool) -> None:
+        document, recipe = self._document, self._document.recipe
+        if document.images is None:
             return
-        self._columns, self._folder, self._running, self.batch = _columns(document.recipe), folder, True, None
-        self._entries = []
-        recipe = document.recipe
+        unit = recipe.scale.unit if recipe.scale else None
+        self._columns, self._folder, self._running, self.batch = _columns(recipe, unit), folder, True, None
+        self._entries, self._kept = [], []
         run = partial(
             batch.apply,
-            document.recipe,
+            recipe,
             document.images,
             folder,
             overlays=self.overlays.isChecked(),
+            overwrite=overwrite,
             recipe_file=document.recipe_file,
-            on_row=lambda measured: self._arrived.append(_entry(measured, recipe)),
+            on_row=lambda measured: self._arrived.append(_entry(measured, recipe, unit)),
+            on_kept=self._kept.append,
         )
+        obstacles: list[str] = []
 
-        def work() -> tuple[Batch, list[_Entry]]:
-            finished = run()
-            return finished, [_entry(measured, recipe) for measured in finished.rows]
+        def work() -> tuple[Batch, list[_Entry]] | None:
+            try:
+                finished = run()
+            except ForeignFileError as error:
+                obstacles.append(str(error))
+                return None
+            return finished, [_entry(measured, recipe, finished.unit) for measured in finished.rows]
+
+        def ended() -> None:
+            self._end()
+            if obstacles and dialogs.confirm(self, "Replace files that ClusterCraft did not write?", obstacles[0]):
+                self._start(folder, overwrite=True)
 
         task = document.jobs.submit("Measuring images", work, self._finish)
-        task.writes, task.ended = True, self._end
+        task.writes, task.ended = True, ended
         self._timer.start()
         self._take_arrivals()
         self._enable()
@@ -136,20 +159,23 @@ class MeasurementsPage(QWidget):
         self.summary.setText(f"Measuring… {len(self._entries)} done")
         self._sort()
 
-    def _finish(self, outcome: tuple[Batch, list[_Entry]]) -> None:
+    def _finish(self, outcome: tuple[Batch, list[_Entry]] | None) -> None:
+        if outcome is None:
+            return
         finished, self._entries = outcome
-        self.batch = finished
+        self.batch, self._columns = finished, _columns(finished.recipe, finished.unit)
         self._arrived.clear()
         self._sort()
         self.table.scrollToTop()
-        good = sum(measured.status == OK for measured in finished.rows)
         how = "with the frozen recipe" if finished.recipe.frozen else "each fitted alone"
-        words = f"Measured {good} of {len(finished.rows)} images, {how}."
+        words = f"{finished.summary}, {how}."
         if total := finished.score:
             kind = "Held-out" if finished.recipe.learned_from and not total.best_match else f"Pooled ({total.basis})"
-            words += f" {kind} Jaccard {score_text(total.jaccard)} on {len(finished.held_out)} images."
+            words += f" {kind} Jaccard {score_text(total.jaccard)} on {len(finished.held_out)} images, {total.subject}."
         elif any(measured.score for measured in finished.rows):
             words += " Every mask was used in learning, so there is no held-out score."
+        if finished.score_notes:
+            self._document.conclude(f"Note: {'; '.join(finished.score_notes)}.")
         self._verdict = words
         self._show_verdict()
 
@@ -163,7 +189,9 @@ class MeasurementsPage(QWidget):
         self._running = False
         if self.batch is None:
             self._take_arrivals()
-            self.summary.setText(f"Stopped after {len(self._entries)} images.")
+            kept = f" They are in {shown(self._kept[0])}; any earlier results are unchanged." if self._kept else ""
+            self._folder = self._kept[0] if self._kept else self._folder
+            self.summary.setText(f"Stopped after {len(self._entries)} images.{kept}")
         self._enable()
 
     def _sort(self) -> None:

@@ -62,10 +62,10 @@ class ClassesPanel(QWidget):
         self._adopt_button.setVisible(self.adopt.isEnabled())
         if not (frame and parts):
             return
-        scale = frame.recipe.scale
+        unit = frame.sizing.pixel_area and frame.unit
         columns = [
             Column("Class"),
-            Column(f"{scale.unit}²" if scale else "Pixels", 9, right=True),
+            Column(f"{unit}²" if unit else "Pixels", 9, right=True),
             Column("Share", 6, right=True),
             Column("Total", 2, tip="Whether the class is part of the total that shares are of"),
         ]

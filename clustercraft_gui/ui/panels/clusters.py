@@ -74,8 +74,8 @@ class ClustersPanel(QWidget):
     def _show_frame(self) -> None:
         frame = self._document.frame
         assert frame
-        scale, locks = frame.recipe.scale, len(frame.recipe.settings.locks)
-        size = Column(f"{scale.unit}²" if scale else "Pixels", 10, right=True)
+        unit, locks = frame.sizing.pixel_area and frame.unit, len(frame.recipe.settings.locks)
+        size = Column(f"{unit}²" if unit else "Pixels", 10, right=True)
         columns = [Column("#", 3 + 2 * bool(locks)), Column("Colour"), size, Column("Share", 6, right=True)]
         if frame.classes:
             columns[1:3] = Column("Colour", 11), Column("Class")

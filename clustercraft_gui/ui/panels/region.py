@@ -30,21 +30,28 @@ class RegionPanel(QWidget):
         )
         self._shapes, self._scale = ElidedLabel(), ElidedLabel()
         self._region_row = boxed(row(self._shapes, button(self.clear_region)))
-        self._scale_row = boxed(row(self._scale, button(self.clear_scale)))
+        self._clear_button = button(self.clear_scale)
+        self._scale_row = boxed(row(self._scale, self._clear_button))
         tools = (
             button(each, text=text)
             for each, text in ((self.include, "Include"), (self.exclude, "Exclude"), (self.scale, "Scale"))
         )
         self.setLayout(column(row(*tools, None), self._region_row, self._scale_row))
         document.recipe_changed.connect(self._refresh)
+        document.opened.connect(self._refresh)
         self._refresh()
 
     def _refresh(self) -> None:
         region, scale = self._document.recipe.region, self._document.recipe.scale
         self._region_row.setVisible(region is not None)
-        self._scale_row.setVisible(scale is not None)
+        source = self._document.source
+        own = source.picture.calibration.pixel_size if source else None
+        self._scale_row.setVisible(bool(scale or own))
+        self._clear_button.setVisible(scale is not None)
         if region:
             included = sum(shape.include for shape in region.shapes)
             self._shapes.setText(f"Areas: {included} included, {len(region.shapes) - included} excluded")
         if scale:
             self._scale.setText(f"{scale.pixels:.1f} pixels are {scale.length:g} {scale.unit}")
+        elif own:
+            self._scale.setText(f"From the file: a pixel is {own.width:.4g} × {own.height:.4g} {own.unit}")

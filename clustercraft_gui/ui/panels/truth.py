@@ -7,13 +7,14 @@ from PySide6.QtCore import Qt
 from PySide6.QtGui import QAction
 from PySide6.QtWidgets import QGridLayout, QWidget
 
+from ...core.meaning import TruthClass
 from ...core.recipe import NONE, Merge, TruthRules
 from ...core.scoring import ClassScore
 from ...files.formats import READABLE
 from ...jobs.reports import MEASURES
 from ...jobs.result import Result
 from .. import dialogs
-from ..controls import action, boxed, button, column, label, row
+from ..controls import ElidedLabel, action, boxed, button, column, label, row
 from ..document import Document
 from ..drops import DropArea
 from ..loader import Loader
@@ -29,6 +30,19 @@ _COLUMNS = (
 _BACKGROUND, _IGNORED = 3, 4
 
 
+def _rows(frame: Result) -> list[ClassScore]:
+    """Without the classes that only other masks of the set have."""
+    rows = frame.score.rows if frame.score else ()
+    return [row for row in rows if row.actual or row.predicted or not row.is_object]
+
+
+def _swappable(frame: Result) -> TruthClass | None:
+    """The object, where the mask has just that and a background."""
+    scored = [each for each in frame.truth_classes if not each.ignored]
+    objects = [each for each in scored if not each.background]
+    return objects[0] if len(scored) == 2 and len(objects) == 1 and not objects[0].instances else None
+
+
 def _cells(frame: Result, scored: ClassScore) -> list[Cell]:
     truth = scored.truth
     names = ", ".join(frame.parts[number].name if frame.classes else str(number) for number in scored.labels)
@@ -37,7 +51,7 @@ def _cells(frame: Result, scored: ClassScore) -> list[Cell]:
     if frame.classes and scored.labels:
         match = Cell("+" * (len(scored.labels) > 1), frame.classes[scored.labels[0]].colour, tip=names)
     return [
-        Cell(truth.name, truth.colour, editable=len(truth.values) > 1),
+        Cell(truth.name, truth.colour, editable=len(truth.values) > 1 and not truth.instances),
         match,
         Cell(
             "" if truth.ignored else score_text(scored.jaccard),
@@ -58,7 +72,9 @@ class TruthPanel(DropArea):
         self.remove = action(self, "&Remove Ground Truth", lambda: document.set_truth(None), icon="close")
         self.merge = action(self, "Merge", self._merge)
         self.merge.setToolTip("Merge the selected classes or, with none selected, all object classes")
-        self.split = action(self, "Split", lambda: self._edit("Split classes", merge=()), tip="Undo all merges")
+        self.split = action(self, "Split", self._split, tip="Undo all merges, and score each value as a class")
+        self.swap = action(self, "Swap", self._swap, tip="Swap the object and the background")
+        self._swap_button, self.subject = button(self.swap), ElidedLabel("")
         self._split_button = button(self.split)
         self._target = DropArea("drop")
         invitation = label("Drop a ground truth here to read the Jaccard.", "muted", wrap=True)
@@ -84,7 +100,9 @@ class TruthPanel(DropArea):
         headline = row(self.jaccard, names, None, spacing=10)
         headline.addWidget(button(self.remove, "", ""), 0, Qt.AlignmentFlag.AlignTop)
         actions = row(button(self.merge), self._split_button, None, button(tune, text="Find best settings"))
-        self._score: QWidget = boxed(column(headline, grid, self.table, self.notes, actions))
+        self._score: QWidget = boxed(
+            column(headline, row(self.subject, self._swap_button), grid, self.table, self.notes, actions)
+        )
         self.setLayout(column(self._target, self._score, margins=(14, 12)))
         document.frame_changed.connect(self._refresh)
         self._refresh()
@@ -115,23 +133,34 @@ class TruthPanel(DropArea):
             value.setText(text)
         for name in ("Intersection", "Union"):
             self._names[name].setText(f"Σ {name.lower()}s" if len(score.objects) > 1 else name)
-        self.table.display(_COLUMNS, [_cells(frame, scored) for scored in score.rows])
+        self.subject.setText(score.subject)
+        self._swap_button.setVisible(_swappable(frame) is not None)
+        self.table.display(_COLUMNS, [_cells(frame, scored) for scored in _rows(frame)])
         notes = " ".join(
             f"{note[0].upper()}{note[1:]}." if note[:2] != "k " else f"{note}." for note in frame.truth_notes
         )
         self.notes.setText(notes)
         self.notes.setVisible(bool(notes))
         self.merge.setEnabled(len(score.rows) > 2)
-        self._split_button.setVisible(bool(frame.recipe.truth.merge))
+        self._split_button.setVisible(any(len(each.values) > 1 for each in frame.truth_classes))
 
     def _edit(self, text: str, **changes: Any) -> None:
         recipe = self._document.recipe
         self._document.edit(text, replace(recipe, truth=replace(recipe.truth, **changes)))
 
+    def _swap(self) -> None:
+        if self._document.frame and (scored := _swappable(self._document.frame)):
+            self._edit("Swap object and background", background=scored.values[0])
+
+    def _split(self) -> None:
+        frame = self._document.frame
+        numbered = frame and any(each.instances for each in frame.truth_classes)
+        self._edit("Split classes", merge=(), instances=False if numbered else self._document.recipe.truth.instances)
+
     def _edit_row(self, number: int, place: int, value: object) -> None:
         frame, rules = self._document.frame, self._document.recipe.truth
         assert frame
-        values = frame.truth_classes[number].values
+        values = _rows(frame)[number].truth.values
         ignore, keep = (tuple(text for text in texts if text not in values) for texts in (rules.ignore, rules.keep))
         if place == _BACKGROUND:
             self._edit("Choose the background", background=values[0] if value else NONE, ignore=ignore)
@@ -147,7 +176,7 @@ class TruthPanel(DropArea):
         assert frame
         classes, rows = frame.truth_classes, self.table.selected_rows
         chosen = (
-            [classes[number] for number in rows]
+            [_rows(frame)[number].truth for number in rows]
             if len(rows) > 1
             else [c for c in classes if not (c.background or c.ignored)]
         )

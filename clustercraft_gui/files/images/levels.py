@@ -1,0 +1,92 @@
+"""Works out which values of deep data become 0 and 255."""
+
+import math
+from collections.abc import Iterable
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ...core.arrays import Mask
+from ...core.parallel import in_parallel, strips
+from ...core.recipe import Levels
+
+_BIT_DEPTHS = (8, 10, 12, 14, 16)
+_SAMPLED_PIXELS = 1 << 18
+# Resampling and calibration push values a little past their nominal range.
+OVERSHOOT = 0.02
+# Floats that reach past this are grey levels, not reflectances or ratios that exceed 1.
+_DIMMEST_GREY_LEVELS = 16
+
+
+def _sample(values: NDArray[Any], valid: Mask | None) -> NDArray[Any]:
+    """(pixels, channels), from an even grid."""
+    count = values.shape[0] * values.shape[1] if valid is None else np.count_nonzero(valid)
+    step = max(1, math.isqrt(count // _SAMPLED_PIXELS))
+    if valid is None:
+        return values[::step, ::step].reshape(-1, values.shape[2])
+    sample: NDArray[Any] = values[::step, ::step][valid[::step, ::step]]
+    return sample if len(sample) else values[valid]
+
+
+def _solid_extreme(values: NDArray[Any], valid: Mask | None, start: Any, highest: bool) -> float:
+    """The furthest value from `start` that a whole patch of 3 × 3 pixels reaches."""
+    outer, inner = (np.maximum, np.minimum) if highest else (np.minimum, np.maximum)
+
+    def of_strip(rows: slice) -> float:
+        rows = slice(rows.start, rows.stop + 2)
+        part = values[rows] if valid is None else np.where(valid[rows, :, None], values[rows], start)
+        part = inner(inner(part[:-2], part[1:-1]), part[2:])
+        part = inner(inner(part[:, :-2], part[:, 1:-1]), part[:, 2:])
+        return float(outer.reduce(part, axis=None, initial=start))
+
+    return float(outer.reduce(in_parallel(of_strip, strips(values.shape))))
+
+
+def _usual_levels(low: float, high: float, floats: bool, whole: bool) -> Levels | None:
+    candidates = [Levels(0.0, 1.0)] if floats else []
+    if whole:
+        candidates += map(Levels.of_bits, _BIT_DEPTHS)
+    elif high > _DIMMEST_GREY_LEVELS:
+        candidates.append(Levels.of_bits(8))
+    for levels in candidates:
+        if low >= -OVERSHOOT * min(high, levels.white) and high <= levels.white * (1 + OVERSHOOT * floats):
+            return levels
+    return None
+
+
+def find_levels(values: NDArray[Any], valid: Mask | None) -> Levels:
+    """The smallest usual range that holds the (height, width, channels) values, or else their own range.
+
+    Hot and dead pixels are passed over. A small bright object is not, since it is solid.
+    """
+    sample = _sample(values, valid)
+    odd = max(min(len(sample) // 100, 16), len(sample) // 1000)
+    lowest = np.partition(sample.min(axis=1), odd)[odd]
+    highest = np.partition(sample.max(axis=1), -1 - odd)[-1 - odd]
+    floats = values.dtype.kind == "f"
+    whole = not floats or int(np.count_nonzero((sample != sample.round()).any(axis=1))) <= odd
+    low = 0.0 if values.dtype.kind == "u" and values.itemsize <= 2 else _solid_extreme(values, valid, lowest, False)
+    high = _solid_extreme(values, valid, highest, True)
+    if low == high:  # all else is flat, so the odd pixels are the picture
+        low, high = float(sample.min()), float(sample.max())
+    return _usual_levels(low, high, floats, whole) or Levels(low if low < high else low - abs(low) - 1, high)
+
+
+def widest(levels: Iterable[Levels | None]) -> Levels | None:
+    """One scale that holds every image of a set."""
+    known = [each for each in levels if each]
+    return Levels(min(each.black for each in known), max(each.white for each in known)) if known else None
+
+
+def describe(levels: Levels) -> str:
+    bits = math.log2(levels.white + 1) if levels.white > 0 else 0
+    if levels.black == 0 and bits > 1 and bits == int(bits):
+        return f"read as {int(bits)}-bit (white level {levels.white:.0f})"
+    return f"values scaled from {levels.black:.6g} to {levels.white:.6g}"
+
+
+def clipped_share(values: NDArray[Any], valid: Mask | None, levels: Levels) -> float:
+    """The share of the pixels that have a channel outside the levels."""
+    sample, slack = _sample(values, valid).astype(np.float64), OVERSHOOT * (levels.white - levels.black)
+    return float(((sample < levels.black - slack) | (sample > levels.white + slack)).any(axis=1).mean())

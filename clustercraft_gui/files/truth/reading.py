@@ -1,0 +1,128 @@
+"""Reads a ground truth from a mask image or an annotation file, and aligns it with its photo."""
+
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+from PIL import Image
+
+from ...core.errors import FileError
+from ...core.instances import tallied
+from ...core.meaning import truth_classes
+from ...core.recipe import TruthRules
+from ...core.truth import GroundTruth
+from ..access import refusing
+from ..images import orientation as turning
+from ..images.picture import ImageLike, Picture, decode_image, path_of
+from .annotations import read_annotations
+from .class_names import with_class_names
+from .labels import numbered_labels
+from .mask_images import from_image
+
+
+@dataclass(frozen=True)
+class ClassMasks:
+    """One ground truth in several black-and-white files, each of one class."""
+
+    files: tuple[tuple[str, Path], ...]  # with the name of its class
+
+
+MaskSource = Path | ClassMasks
+
+
+def files_of(mask: MaskSource) -> list[Path]:
+    return [mask] if isinstance(mask, Path) else [path for _, path in mask.files]
+
+
+def _same_shape(size: tuple[int, ...], other: tuple[int, ...]) -> bool:
+    """Whether one scale takes the larger to the smaller, give or take rounding."""
+    (small_height, small_width), (height, width) = sorted((size, other))
+    lowest = max((small_height - 1) / height, (small_width - 1) / width)
+    highest = min((small_height + 1) / height, (small_width + 1) / width)
+    # A row or two short is a crop, not a scale.
+    return size == other or (lowest < highest and small_height < height - 2 and small_width < width - 2)
+
+
+def _aligned(truth: GroundTruth, picture: Picture, own_turn: int) -> GroundTruth:
+    raster, notes = turning.upright(truth.raster, own_turn), list(truth.notes)
+    target = picture.height, picture.width
+    if not _same_shape(raster.shape, target):
+        turned = turning.upright(raster, picture.orientation)
+        if not _same_shape(turned.shape, target):
+            height, width = raster.shape
+            raise FileError(f"it is {width} × {height} pixels, but the image is {picture.width} × {picture.height}")
+        raster = turned
+        notes.append("mask rotated to match the photo")
+    elif turning.is_turned(picture.orientation) and not turning.is_turned(own_turn):
+        turned = turning.upright(raster, picture.orientation)
+        if turned.shape == raster.shape and _explained(turned, picture) > 1.5 * _explained(raster, picture):
+            raster = turned
+            notes.append("mask rotated to match the photo")
+    if raster.shape != target:
+        notes.append(f"mask scaled from {raster.shape[1]} × {raster.shape[0]} by nearest neighbour")
+        raster = np.asarray(Image.fromarray(raster).resize(target[::-1], Image.Resampling.NEAREST))
+    return replace(truth, raster=np.ascontiguousarray(raster), notes=tuple(notes))
+
+
+def _explained(raster: NDArray[Any], picture: Picture) -> float:
+    """How much of the photo's colour the classes account for: where sizes cannot tell a turn, this does."""
+    grid = (np.arange(128) + 0.5) / 128
+    classes, colours = (
+        image[np.ix_((grid * image.shape[0]).astype(int), (grid * image.shape[1]).astype(int))]
+        for image in (raster, picture.pixels)
+    )
+    centred = colours - colours.mean(axis=(0, 1))
+    groups = (centred[classes == value] for value in np.unique(classes))
+    return float(sum(len(group) * (group.mean(axis=0) ** 2).sum() for group in groups))
+
+
+def _read_file(mask: ImageLike | bytes, picture: Picture) -> GroundTruth:
+    path = path_of(mask)
+    with refusing("use the ground truth", path or Path("given")):
+        if path and path.suffix.lower() == ".json":
+            truth, turn = read_annotations(path, picture.path, (picture.width, picture.height)), 1
+        else:
+            decoded = decode_image(mask)
+            truth, turn = from_image(decoded), decoded.orientation
+            truth = with_class_names(truth, path) if path else truth
+        return replace(tallied(_aligned(truth, picture, turn), picture.pixels), path=path)
+
+
+def _painted(truth: GroundTruth) -> NDArray[np.bool_]:
+    """All but black. A class such as sky may well hold the border and most of the frame."""
+    blank = next((value.value for value in truth.values if value.is_blank), None)
+    only_white = blank is None and len(truth.values) == 1
+    classes = truth_classes(truth.values, TruthRules("none" if only_white else blank))
+    objects = [index for each in classes if not (each.background or each.ignored) for index in each.members]
+    return np.isin(np.arange(256), objects)[truth.raster]
+
+
+def _read_classes(masks: ClassMasks, picture: Picture) -> GroundTruth:
+    numbers, values = numbered_labels(name for name, _ in masks.files)
+    layers: dict[str, NDArray[np.bool_]] = {}
+    notes: dict[str, None] = {}
+    for name, path in masks.files:
+        truth = _read_file(path, picture)
+        layers[name] = layers[name] | _painted(truth) if name in layers else _painted(truth)
+        notes |= dict.fromkeys(truth.notes)
+    raster = np.zeros((picture.height, picture.width), np.uint8)
+    sizes = {name: np.count_nonzero(layer) for name, layer in layers.items()}
+    for name in sorted(layers, key=lambda name: -sizes[name]):
+        raster[layers[name]] = numbers[name]
+    if np.count_nonzero(raster) < sum(size for name, size in sizes.items() if numbers[name]):
+        notes["where the masks of two classes overlap, the smaller class counts"] = None
+    return tallied(GroundTruth(raster, values, tuple(notes)), picture.pixels)
+
+
+def read_truth(mask: ImageLike | bytes | ClassMasks, picture: Picture) -> GroundTruth:
+    return _read_classes(mask, picture) if isinstance(mask, ClassMasks) else _read_file(mask, picture)
+
+
+def try_truth(mask: MaskSource | None, picture: Picture) -> tuple[GroundTruth | None, str]:
+    """A bad mask need not stop its photo: the ground truth, or why there is none."""
+    try:
+        return read_truth(mask, picture) if mask else None, ""
+    except FileError as error:
+        return None, str(error)
