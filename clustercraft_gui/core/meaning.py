@@ -110,12 +110,15 @@ def _usual_background(values: Values, scored: Sequence[int]) -> int | None:
 def _ignored_shapes(values: Values, objects: Sequence[int]) -> dict[int, str]:
     """Values whose shape shows that they are no class, each with the reason."""
     reasons, total = {}, sum(values[index].tally.pixels for index in objects)
+    outlines = sum(values[index].tally.outline for index in objects)
     for index in objects:
         tally = values[index].tally
         rest = total - tally.pixels
         if values[index].labelled or not tally.pixels:
             continue
-        if tally.half_width <= _HAIRLINE and tally.dividing > tally.crossings / 2 and tally.pixels <= rest / 2:
+        is_band = tally.half_width <= _HAIRLINE and tally.dividing > tally.crossings / 2
+        # A hairline follows the objects' outlines; one thin region among many does not.
+        if is_band and tally.pixels <= rest / 2 and tally.outline >= (outlines - tally.outline) / 2:
             reasons[index] = "as a hairline between two others"
         elif tally.pixels < min(_STRAY_PIXELS, rest / 100) and tally.outline > 2 * tally.pixels:
             reasons[index] = f"as {tally.pixels} stray pixel{'s' * (tally.pixels > 1)}"

@@ -113,11 +113,12 @@ class Seen:
 
     distance: float  # root mean square, from each pixel to its centroid
     shares: tuple[float, ...]  # of each centroid
+    drift: float | None = None  # how far the classes' mean colours moved from image to image; None for one image
 
     def __post_init__(self) -> None:
         require(
-            0 <= self.distance < 1e4 and all(0 <= share <= 1 for share in self.shares),
-            "What a recipe has seen must be a distance, and shares from 0 to 1.",
+            all(0 <= value < 1e4 for value in (self.distance, self.drift or 0, *self.shares)),
+            "What a recipe has seen must be distances and shares from 0 up.",
         )
 
 

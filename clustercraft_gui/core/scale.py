@@ -149,8 +149,10 @@ def sizing(scale: Scale | None, image: Extent) -> Sizing:
         return Sizing(scale.unit, area)
     if own and original.pixel_size:
         return Sizing(scale.unit, area * own.in_unit(original.pixel_size.unit).area / original.pixel_size.area)
-    dpi, old_dpi = image.mean_dpi, original.mean_dpi
+    dpi, old_dpi, unit = image.mean_dpi, original.mean_dpi, known_unit(scale.unit)
     if image.sides == original.sides:
+        if own and unit and not _is_near(math.sqrt(own.in_unit(unit).area), math.sqrt(area)):
+            return Sizing(scale.unit, area, "the file's own calibration differs from the scale, which was used")
         if dpi and old_dpi and not _is_near(dpi, old_dpi):
             return Sizing(scale.unit, area, f"the scale was set at {old_dpi:.0f} dpi, but this image has {dpi:.0f}")
         return Sizing(scale.unit, area)

@@ -2,6 +2,8 @@
 
 import math
 from collections.abc import Sequence
+from dataclasses import replace
+from statistics import fmean
 
 import numpy as np
 
@@ -12,9 +14,8 @@ from .settings import Settings
 from .spaces import squared_distances
 
 # Colour differences, in hundredths of full scale, that no one would call another kind of image.
-_SLIGHT_DISTANCE, _SLIGHT_SHIFT = 6, 10
+_SLIGHT_DISTANCE, _SLIGHT_SHIFT = 6, 5
 _TIMES_FURTHER = 3
-_SHIFT_IN_SPREADS = 1.25
 
 
 def distance_of(assignment: Assignment) -> float:
@@ -36,21 +37,31 @@ def _usual_distance(centroids: Matrix, lightness: float) -> float:
 
 
 def _shift_and_spread(
-    assignment: Assignment, centroids: Matrix, lightness: float, seen: Seen, parts: Sequence[int]
+    assignment: Assignment, centroids: Matrix, seen: Seen, parts: Sequence[int]
 ) -> tuple[float, float]:
-    """How far the mean colour of each class has moved, and how widely its colours lay in learning."""
-    weights, shares, numbers = np.array([lightness, 1, 1]), np.array(seen.shares) + 1e-9, np.array(parts)
+    """How far the mean colour of each class has moved, and how widely its colours lay in learning.
+
+    Lightness counts in full: with little weight it moves no label itself, but exposure changes chroma too.
+    """
+    shares, numbers = np.array(seen.shares) + 1e-9, np.array(parts)
     shift = spread = 0.0
     for part in set(parts):
         own = numbers == part
         if pixels := float(assignment.pixels[own].sum()):
             learned = np.average(centroids[own], axis=0, weights=shares[own])
-            shift += pixels * (((assignment.sums[own].sum(axis=0) / pixels - learned) * weights) ** 2).sum()
-            spread += pixels * np.average(
-                (((centroids[own] - learned) * weights) ** 2).sum(axis=1), weights=shares[own]
-            )
+            shift += pixels * ((assignment.sums[own].sum(axis=0) / pixels - learned) ** 2).sum()
+            spread += pixels * np.average(((centroids[own] - learned) ** 2).sum(axis=1), weights=shares[own])
     total = assignment.pixels.sum()
     return math.sqrt(shift / total), math.sqrt(spread / total + seen.distance**2)
+
+
+def with_drift(seen: Seen, groups: Sequence[tuple[Assignment, int]], centroids: Matrix, parts: Sequence[int]) -> Seen:
+    """`groups` are the pooled images that were learned from, each with its number of images."""
+    if len(groups) < 2:
+        return seen
+    # Pooling n images averages their differences down by the root of n.
+    squares = [count * _shift_and_spread(own, centroids, seen, parts)[0] ** 2 for own, count in groups]
+    return replace(seen, drift=round(math.sqrt(fmean(squares)), 4))
 
 
 def unfamiliar(
@@ -62,9 +73,11 @@ def unfamiliar(
     usual = seen.distance if seen else _usual_distance(centroids, settings.lightness)
     if distance > max(_TIMES_FURTHER * usual, usual + _SLIGHT_DISTANCE * hundredth):
         return f"its colours are far from those that were learned (distance {distance:.1f}, usually {usual:.1f})"
-    if seen:
-        # Many centroids cover the shadows too, so a dark photo can lie near them and still be wrong.
-        shift, spread = _shift_and_spread(assignment, centroids, settings.lightness, seen, parts)
-        if shift > max(_SHIFT_IN_SPREADS * spread, _SLIGHT_SHIFT * hundredth):
-            return "its exposure or colour cast is far from that of the images that were learned from"
+    if seen is None:
+        return ""
+    # Many centroids cover the shadows too, so a dark photo can lie near them and still be wrong.
+    shift, spread = _shift_and_spread(assignment, centroids, seen, parts)
+    drift = spread / 2 if seen.drift is None else seen.drift
+    if shift > max(2 * drift, spread / 3) + _SLIGHT_SHIFT * hundredth:
+        return "its exposure or colour cast is far from that of the images that were learned from"
     return ""

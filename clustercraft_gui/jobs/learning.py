@@ -25,6 +25,7 @@ from ..core.recipe import MAX_MIN_SIZE, Cleanup, Levels, Recipe
 from ..core.scoring import Score, as_classes, pooled, score
 from ..core.steps import Run
 from ..core.tree import ColourTree, build_tree
+from ..core.trust import with_drift
 from ..core.truth import GroundTruth, TruthValue, ValueSet
 from ..files.access import refusing, shown
 from ..files.images.levels import widest
@@ -86,7 +87,7 @@ def _pool_examples(
     images: Sequence[Path], masks: dict[Path, MaskSource], recipe: Recipe, levels: Levels | None
 ) -> _Examples:
     """A file that cannot be used is skipped with a note, unless none can."""
-    count = min(FOLDS, len(images)) if masks else 1
+    count = min(FOLDS, len(images))
     folds, lock = [_Fold(list(images[first::count])) for first in range(count)], threading.Lock()
     failures: dict[Path, FileError] = {}
 
@@ -150,6 +151,15 @@ class _Teacher:
         classes, numbers = as_classes(best)
         taught = with_classes(freeze(recipe, run, tree), classes, own_colours(run.centroids, run.settings), numbers)
         return taught, best if left_out is None else score(overlaps[left_out], self.classes, match=best.match)
+
+    def with_drift(self, recipe: Recipe) -> Recipe:
+        """A frozen recipe that knows how much its own images differ."""
+        assert recipe.seen
+        centroids, settings = np.array(recipe.centroids), recipe.settings
+        classes = [anchor.class_number for anchor in followed(recipe, *own_colours(centroids, settings))]
+        groups = [(assign(self.tree([fold]), centroids, settings.lightness), len(fold.images)) for fold in self.folds]
+        parts = classes if recipe.classes else range(len(centroids))
+        return replace(recipe, seen=with_drift(recipe.seen, groups, centroids, parts))
 
     def with_names_of(self, taught: Recipe, by_hand: Recipe) -> Recipe:
         """Learned classes keep the names, colours and totals of the user's classes that they replace."""
@@ -272,7 +282,7 @@ def learn(found: ImageSet, recipe: Recipe, fixed: Collection[str] = (), levels: 
     levels = recipe.levels or examples.levels
     if not masks:
         run = fit(teacher.whole, recipe.settings)
-        frozen = replace(freeze(recipe, run, teacher.whole), levels=levels, learned_from=sources)
+        frozen = replace(teacher.with_drift(freeze(recipe, run, teacher.whole)), levels=levels, learned_from=sources)
         return Learned(frozen, tuple(images), (*notes, *run.notes))
 
     values, validation = examples.values.values, None
@@ -291,7 +301,7 @@ def learn(found: ImageSet, recipe: Recipe, fixed: Collection[str] = (), levels: 
     notes += training.notes
     taught = teacher.with_names_of(taught, by_hand) if by_hand.classes else taught
     return Learned(
-        replace(taught, levels=levels, learned_from=sources),
+        replace(teacher.with_drift(taught), levels=levels, learned_from=sources),
         tuple(images),
         tuple(notes),
         validation,

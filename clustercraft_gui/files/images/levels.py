@@ -73,6 +73,14 @@ def find_levels(values: NDArray[Any], valid: Mask | None) -> Levels:
     return _usual_levels(low, high, floats, whole) or Levels(low if low < high else low - abs(low) - 1, high)
 
 
+def fitted(given: Levels | None, values: NDArray[Any], valid: Mask | None) -> Levels:
+    """The given levels, or else the data's own. Floats from 0 to 1 keep theirs in a set of 10 bits or more."""
+    if given and (given.chosen or given.white < 1023 or values.dtype.kind != "f"):
+        return given
+    own = find_levels(values, valid)
+    return own if not given or (own == Levels(0.0, 1.0) and given in map(Levels.of_bits, _BIT_DEPTHS)) else given
+
+
 def widest(levels: Iterable[Levels | None]) -> Levels | None:
     """One scale that holds every image of a set."""
     known = [each for each in levels if each]

@@ -169,7 +169,7 @@ def _develop(decoded: Decoded, given: Levels | None) -> Picture:
     notes = [*([turning.describe(turn)] if turning.is_turned(turn) else []), *decoded.notes]
     levels, clipped = None, 0.0
     if deep is not None:
-        levels = given or scaling.find_levels(deep, visible)
+        levels = scaling.fitted(given, deep, visible)
         clipped = scaling.clipped_share(deep, visible, levels)
         notes.append(scaling.describe(levels) + (f", {share_text(clipped)} clipped" if clipped else ""))
     pixels, opaque = _srgb_pixels(decoded, levels, notes), None

@@ -11,11 +11,13 @@ from PIL import Image
 
 from ...core.arrays import Mask
 from ...core.errors import FileError
+from ...core.parallel import strips
+from ...core.spaces import to_srgb
 from .calibration import read_calibration
 from .decoded import MAX_PIXELS, Decoded, Samples, check_size, sane_dpi
 from .profiles import ColourSpace, camera_space
 
-_WHITE_IS_ZERO, _PALETTE, _LAB = 0, 3, 8
+_WHITE_IS_ZERO = 0
 _MODES = {0: "L", 1: "L", 2: "RGB", 3: "P", 4: "L", 5: "CMYK", 6: "YCbCr", 8: "LAB"}
 _JPEG = (6, 7)
 _LOSSY = (*_JPEG, 34892)
@@ -93,13 +95,15 @@ def _palette_content(page: Any, indices: NDArray[Any]) -> Image.Image | Samples:
     return image
 
 
-def _eight_bit_lab(lab: NDArray[Any]) -> NDArray[Any]:
-    if lab.dtype.kind == "f":
-        levels = (
-            (np.nan_to_num(lab) * np.array([2.55, 1, 1], np.float32)).round().clip([0, -128, -128], [255, 127, 127])
-        )
-        return np.asarray(levels.astype(np.int16).astype(np.uint8))
-    return np.asarray(lab >> 8 * (lab.itemsize - 1)).astype(np.uint8)
+def _lab_content(lab: NDArray[Any]) -> Samples:
+    """Whole numbers are relative to D50, as Photoshop writes them. The programs that write floats use D65."""
+    if lab.dtype.kind != "f":
+        return Samples(np.asarray(lab >> 8 * (lab.itemsize - 1)).astype(np.uint8), "LAB")
+    rgb = np.empty(lab.shape, np.uint8)
+    for rows in strips(lab.shape):
+        points = np.nan_to_num(lab[rows].reshape(-1, 3)).clip(-200, 200).astype(np.float64)
+        rgb[rows] = to_srgb(points, "lab").round().reshape(rgb[rows].shape)
+    return Samples(rgb, "RGB")
 
 
 def _alpha_band(page: Any, mode: str) -> tuple[int | None, int]:
@@ -141,7 +145,7 @@ def _content(pages: list[Any], channels: int) -> tuple[Image.Image | Samples, Ma
     if mode == "P":
         return _palette_content(page, colours[..., 0]), has_data, notes
     if mode == "LAB":
-        return Samples(_eight_bit_lab(colours), mode), has_data, notes
+        return _lab_content(colours), has_data, (*notes, *["Lab converted"] * (colours.dtype.kind == "f"))
     if mode == "L" and used > 1:
         mode = "RGB"
         colours = np.dstack([colours, np.zeros_like(colours[..., 0])]) if used == 2 else colours

@@ -78,7 +78,7 @@ def _from_numbers(numbers: NDArray[Any], lossy: bool) -> GroundTruth:
 def _colour_name(colour: str) -> str:
     """Pure colours have a word, which is easier to say than the hex value."""
     rgb = bytes.fromhex(colour[1:])
-    if any(8 < channel < 247 for channel in rgb):
+    if any(8 < channel < 247 for channel in rgb) or 0 < max(rgb) <= 8:
         return colour
     return _PURE_COLOURS[sum((channel > 127) << shift for channel, shift in zip(rgb, (2, 1, 0), strict=True))]
 
@@ -94,7 +94,11 @@ def _from_colours(rgb: NDArray[Any], lossy: bool) -> GroundTruth:
 
     def describe(codes: list[int]) -> list[TruthValue]:
         colours = [f"#{code:06x}" for code in codes]
-        return [TruthValue(colour_value(colour), _colour_name(colour), colour) for colour in colours]
+        names = [_colour_name(colour) for colour in colours]
+        return [
+            TruthValue(colour_value(colour), name if names.count(name) == 1 else colour, colour)
+            for colour, name in zip(colours, names, strict=True)
+        ]
 
     return _snapped(codes, lambda codes: (codes[:, None] >> [16, 8, 0] & 255).astype(float), describe, "colours", lossy)
 
