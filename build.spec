@@ -13,8 +13,9 @@ from third_party import write_licences
 from clustercraft_gui import __version__
 
 ICON = str(ROOT / "resources" / "clustercraft.png")
-# What PNG and TIFF need. imagecodecs imports each codec by name, when it is first used.
-CODECS = "shared shared_cython imcd png zlib deflate jpeg8 ljpeg lzma zstd webp ccitt".split()
+# What PNG, TIFF and colour spaces need. imagecodecs imports each codec by name, when it is first used.
+CODECS = "shared shared_cython imcd cms png zlib deflate jpeg8 ljpeg lzma zstd webp ccitt".split()
+CODECS += "jpeg2k jpegxl jpegxr lerc".split()
 UNUSED_MODULES = [
     *"scipy sklearn skimage matplotlib cv2 faiss pandas IPython pytest hypothesis mypy psutil tkinter".split(),
     *"setuptools pkg_resources yaml pygments rich OpenGL h5py cffi lxml readline sqlite3 ssl _ssl".split(),

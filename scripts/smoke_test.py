@@ -13,9 +13,10 @@ import tempfile
 import time
 from pathlib import Path
 
+import imagecodecs
 import numpy as np
 import tifffile
-from PIL import Image
+from PIL import Image, PngImagePlugin
 
 ROOT = Path(__file__).resolve().parent.parent
 WINDOW, COMMAND = {
@@ -57,10 +58,15 @@ def check_command_line(folder, environment):
         photo.save(folder / name)
     photo.convert("1").save(folder / "fax.tif", compression="group4")
     Image.fromarray(np.asarray(photo)[..., 1] * np.uint16(16)).save(folder / "deep.png")
-    for compression in ("lzw", "jpeg", "packbits", "zstd", "webp", "lzma"):
+    for compression in ("lzw", "jpeg", "packbits", "zstd", "webp", "lzma", "png", "jpeg2000", "jpegxl", "jpegxr", "lerc"):
         names.append(f"{compression}.tif")
         tifffile.imwrite(folder / names[-1], np.asarray(photo), compression=compression)
-    for name in names:
+    (folder / "12.jpg").write_bytes(imagecodecs.jpeg8_encode(np.asarray(photo) * np.uint16(16), bitspersample=12))
+    wide = PngImagePlugin.PngInfo()
+    wide.add(b"cICP", bytes([12, 13, 0, 1]))
+    photo.save(folder / "p3.png", pnginfo=wide)
+    assert segment("p3.png")["notes"] == ["Display P3 converted"]
+    for name in (*names, "12.jpg"):
         assert segment(name)["width"] == photo.width, name
 
 
