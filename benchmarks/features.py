@@ -88,7 +88,7 @@ def hard_inputs(photo):
         "16-bit grey, 8 megapixels": rng.integers(0, 65536, (2000, 4000), np.uint16),
     }
     rows = [
-        [name, *(with_cancel_delay(lambda k=k, image=image: segment(image, k=k)) for k in (8, 256))]
+        [name, *(with_cancel_delay(lambda k=k, image=image: segment(image, k=k).labels) for k in (8, 256))]
         for name, image in inputs.items()
     ]
     table("Hard inputs, in Lab (longest wait for a cancel)", ["input", "k = 8", "k = 256"], rows)

@@ -25,6 +25,11 @@ def main(argv: Sequence[str] | None = None) -> int:
         sys.stdout = sys.stderr = io.StringIO()
     # Pillow warns of odd metadata in files that it then reads correctly.
     warnings.filterwarnings("ignore", module="PIL")
+    if argv is None and not {"-h", "--help"} & set(arguments):
+        # As a program of our own we need only our own size limit. In someone else's, Pillow's is theirs.
+        import PIL.Image
+
+        PIL.Image.MAX_IMAGE_PIXELS = None
     if _is_command(arguments):
         return run(arguments)
     from .ui.crashes import log_crashes

@@ -58,7 +58,19 @@ def check_command_line(folder, environment):
         photo.save(folder / name)
     photo.convert("1").save(folder / "fax.tif", compression="group4")
     Image.fromarray(np.asarray(photo)[..., 1] * np.uint16(16)).save(folder / "deep.png")
-    for compression in ("lzw", "jpeg", "packbits", "zstd", "webp", "lzma", "png", "jpeg2000", "jpegxl", "jpegxr", "lerc"):
+    for compression in (
+        "lzw",
+        "jpeg",
+        "packbits",
+        "zstd",
+        "webp",
+        "lzma",
+        "png",
+        "jpeg2000",
+        "jpegxl",
+        "jpegxr",
+        "lerc",
+    ):
         names.append(f"{compression}.tif")
         tifffile.imwrite(folder / names[-1], np.asarray(photo), compression=compression)
     (folder / "12.jpg").write_bytes(imagecodecs.jpeg8_encode(np.asarray(photo) * np.uint16(16), bitspersample=12))

@@ -46,3 +46,31 @@ def leaf_folder(folder, count=6):
         save(pixels, folder / "images" / f"leaf{number}.png")
         save(classes, folder / "masks" / f"leaf{number}_mask.png")
     return folder / "images", folder / "masks"
+
+
+def quarters(x):
+    rows, columns = np.indices((90, 120))
+    return (1 + (rows > 35) + 2 * (columns > x)).astype(np.uint8)
+
+
+CONTENTS = {
+    "photo": lambda n: leaf(n)[0],
+    "plant": lambda n: (leaf(n)[1] > 0) * np.uint8(255),
+    "classes": lambda n: leaf(n)[1],
+    "leaf": lambda n: (leaf(n)[1] == 1) * np.uint8(255),
+    "rust": lambda n: (leaf(n)[1] == 2) * np.uint8(255),
+    "1 on 2": lambda n: 2 - (leaf(n)[1] > 0).astype(np.uint8),
+    "colours": lambda n: np.uint8([(0, 0, 0), (128, 0, 0), (0, 128, 0)])[leaf(n)[1]],
+    "point": lambda n: disc(x=40 + n % 7 * 4, radius=0) * np.uint8(255),
+    "field of view": lambda n: disc(x=60, y=45, radius=44) * np.uint8(255),
+    "another rater": lambda n: disc(x=40 + n % 7 * 4, radius=23) * np.uint8(255),
+    "each leaf": lambda n: (leaf(n)[1] > 0) * quarters(40 + n % 7 * 4),
+}
+
+
+def lay_out(folder, layout, names=(1, 2, 3)):
+    for number, name in enumerate(names):
+        for pattern, content in layout.items():
+            path = folder / pattern.format(name)
+            save(CONTENTS[content](number), path, **({"quality": 98} if path.suffix == ".jpg" else {}))
+    return folder

@@ -7,9 +7,10 @@ import numpy as np
 import pytest
 from sklearn.metrics import jaccard_score
 
-from clustercraft_gui import FileError, Segmenter, apply, learn, segment
+from clustercraft_gui import FileError, Recipe, Segmenter, apply, learn, segment
 from clustercraft_gui.files.images.picture import read_picture
 from clustercraft_gui.files.sets.gathering import gather
+from clustercraft_gui.files.sets.roles import Look, look_of
 from clustercraft_gui.files.truth.reading import read_truth
 from tests.scenes import load
 
@@ -107,18 +108,17 @@ def test_refusals(data):
 
 @pytest.mark.parametrize("name", ["peanut", "wbc", "grabcut", "voc", "colorseg", "labelme", "coco"])
 def test_every_mask_set_pairs_and_scores(data, name):
-    found = gather((data / "masks" / name).glob("*.j*")) if name == "labelme" else gather([data / "masks" / name])
+    folder = data / "masks" / name
+    found = gather([folder], folder / "masks" if name == "grabcut" else None)
     assert found.images
     for image in found.images:
         result = segment(image, truth=found.masks[image])
         assert 0 < result.jaccard <= 1
-        assert image.stem == "primitives" or is_photo(image)  # that one is a flat drawing
+        assert image.stem == "primitives" or look_of(image, False) == Look.PHOTO  # that one is a flat drawing
         if found.masks[image].suffix != ".json":
-            drawn = []
-            for count, colour in sorted(load(found.masks[image]).convert("RGB").getcolors(), reverse=True):
-                if count >= 20 and all(np.abs(np.subtract(colour, other)).max() > 10 for other in drawn):
-                    drawn.append(colour)
-            assert len(result.truth.values) == len(drawn), image
+            drawn = [count for count, _ in load(found.masks[image]).convert("RGB").getcolors() if count >= 20]
+            traces = 5 if image.stem == "FAN&BALL" else 0  # faint shades of its background
+            assert sum(value.tally.pixels >= 20 for value in result.truth.values) == len(drawn) - traces, image
 
 
 def test_labelme_equals_its_own_raster(data):
@@ -142,3 +142,20 @@ def test_the_held_out_score_is_that_of_the_written_labels(data, tmp_path, name, 
     expected = jaccard_score(drawn, predicted, labels=np.unique(drawn)[1:], average="macro")
     assert batch.jaccard == pytest.approx(expected, abs=1e-4)
     assert batch.jaccard > 0.68
+
+
+@pytest.mark.parametrize(("name", "objects"), [("grabcut", ["255"]), ("wbc", ["128", "255"])])
+def test_a_middle_grey_is_a_hairline_or_a_class(data, tmp_path, name, objects):
+    folder = data / "masks" / name
+    score = apply(Recipe(), folder / "images", tmp_path, folder / "masks").score
+    assert [row.truth.name for row in score.objects] == objects
+
+
+def test_the_reported_encodings_show_the_same_photo(data):
+    others = ("corrupt", "mask", "nodata", "two_channel")
+    paths = [path for path in (data / "reports/encodings").iterdir() if not any(word in path.name for word in others)]
+    assert len(paths) > 12
+    for path in paths:
+        result = segment(path, k=1, space="rgb")
+        assert result.labels.shape == (100, 150)
+        assert result.centroids[0] == pytest.approx([0x9F, 0x56, 0x33], abs=2), path

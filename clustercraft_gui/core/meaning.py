@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 
 from .colours import Colour
 from .recipe import NONE, Merge, TruthRules
+from .tally import Tally
 from .truth import (
     BLACK,
     BOXES,
@@ -84,11 +85,16 @@ def _ignored_labels(values: Values) -> dict[int, str]:
     return {index: reasons[value.value] for index, value in enumerate(values) if value.value in reasons.keys() - named}
 
 
+def _holdings(values: Values, index: int, scored: Sequence[int]) -> tuple[float, float]:
+    """A value's shares of the border and of the frame."""
+    tally, total = values[index].tally, sum((values[other].tally for other in scored), Tally())
+    return tally.border / max(1, total.border), tally.pixels / max(1, total.pixels)
+
+
 def _surrounds(values: Values, index: int, scored: Sequence[int]) -> bool:
     """Whether a value holds nearly all of the border and most of the frame."""
-    tally, others = values[index].tally, [values[other].tally for other in scored]
-    holds_border = tally.border >= _NEARLY_ALL * sum(other.border for other in others)
-    return len(scored) > 1 and holds_border and tally.pixels > sum(other.pixels for other in others) / 2
+    border, frame = _holdings(values, index, scored)
+    return len(scored) > 1 and border >= _NEARLY_ALL and frame > 0.5
 
 
 def _usual_background(values: Values, scored: Sequence[int]) -> int | None:
@@ -198,6 +204,12 @@ def conventions(values: Values, rules: TruthRules) -> list[str]:
             f"the background is set to {values[min(chosen)].word}, "
             f"though {values[usual].word} holds the border and most of the frame"
         )
+    light = _light_value(values, reading.scored)
+    if rules.background is None and light is not None and light != usual and len(reading.scored) == 2:
+        border, frame = _holdings(values, light, reading.scored)
+        if min(border, frame) > 0.5 and not values[light].labelled:
+            word = values[light].word
+            notes.append(f"{word} is scored, though it holds {border:.0%} of the border; it may be the background")
     return notes
 
 

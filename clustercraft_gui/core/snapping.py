@@ -126,10 +126,13 @@ def _classes_without_noise(census: _Census, shades: Matrix) -> list[int]:
     solid = np.flatnonzero(~census.thin)
     if not 0 < len(solid) <= MAX_VALUES:
         return list(range(len(shades)))
-    blends, traces = [], []
-    for value in np.flatnonzero(census.thin).tolist():
-        near = _gaps(shades[solid], shades[value]) <= _NEAR_SHADE
-        if len(solid) > 1 and (near & (census.pixels[solid] > 30 * census.pixels[value])).any():
+    blends: list[int] = []
+    traces: list[int] = []
+    thin = np.flatnonzero(census.thin)
+    for value in thin[np.argsort(-census.pixels[thin], kind="stable")][: 16 * MAX_VALUES].tolist():
+        # A trace is nearly the shade of a much larger class, or of another trace.
+        larger = [*solid[census.pixels[solid] > 30 * census.pixels[value]], *traces]
+        if len(solid) > 1 and (_gaps(shades[larger], shades[value]) <= _NEAR_SHADE).any():
             traces.append(value)
         elif census.dividing[value] >= 0.5 and _blend_gap(shades[value], shades[solid]) <= _NEAR_SHADE:
             blends.append(value)

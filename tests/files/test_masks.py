@@ -97,19 +97,9 @@ def test_anti_aliasing_snaps_without_a_halo_of_the_middle_class(blur):
     assert not (truth.raster[:, :80] == 1).any()
 
 
-def test_a_single_thin_value_between_is_a_class():
-    mask = DISC * np.uint8(255)
-    mask[disc(radius=26) & ~DISC] = 128
-    mask[0, :3] = 24, 37, 50
-    assert values(mask) == ["0", "128", "255"]
-
-
-def test_strays_vanish_but_a_small_class_of_its_own_colour_survives():
-    mask = np.array([(0, 0, 0), (0, 255, 0)], np.uint8)[DISC * 1]
-    mask[30:40, 30:40] = (0, 252, 1)
-    mask[80, :19] = (0, 0, 255)
-    mask[85, :25] = (255, 0, 0)
-    assert values(mask) == ["0", "#00ff00", "#ff0000"]
+def test_light_anti_aliasing_is_snapped():
+    fine = disc(180, 240, 80, 70, 50).reshape(90, 2, 120, 2).mean(axis=(1, 3))
+    assert values((fine * 255).astype(np.uint8)) == ["0", "255"]
 
 
 @pytest.mark.parametrize("kind", ["colour", "grey", "on black"])

@@ -7,18 +7,27 @@ import pytest
 
 from clustercraft_gui import FileError, export, load_recipe, save_recipe, segment
 from clustercraft_gui.files.recipes import load_work
-from tests.scenes import photo, save
+from tests.scenes import disc, leaf, photo, save
 
 FIXTURES = Path(__file__).parents[1] / "fixtures"
 
 
-def test_a_version_1_file_opens_whole(tmp_path):
-    work = load_work(FIXTURES / "recipe-v1.json")
+@pytest.mark.parametrize("version", [1, 2])
+def test_a_file_of_each_version_opens_whole(tmp_path, version):
+    work = load_work(FIXTURES / f"recipe-v{version}.json")
     result = segment(work.image, recipe=work.recipe)
     assert [(part.name, part.pixels) for part in result.classes] == [("other", 7039), ("leaf", 1708), ("spot", 253)]
     assert (result.classes[2].area, result.classes[2].share) == pytest.approx((2.53, 253 / 1961))
     save_recipe(work.recipe, tmp_path / "again.json")
     assert load_recipe(tmp_path / "again.json") == work.recipe
+
+
+def test_a_hairline_that_version_1_learned_as_a_class_is_still_scored(tmp_path):
+    pixels, mask = leaf(spot=False)[0], np.uint8([0, 128, 255])[disc(radius=26) * 1 + disc()]
+    classes = [{"name": name, "colour": "#000000", "truth": name} for name in ("0", "128", "255")]
+    document = {"format": "clustercraft-recipe", "version": 1, "classes": classes, "truth": {"background": "0"}}
+    (tmp_path / "old.json").write_text(json.dumps(document))
+    assert len(segment(pixels, truth=mask, recipe=tmp_path / "old.json").score.objects) == 2
 
 
 @pytest.mark.parametrize("options", [{}, {"space": "rgb", "lightness": 0.5}, {"lightness": 0, "smooth": 3}, {"k": 256}])
@@ -33,7 +42,7 @@ def test_a_recipe_gives_identical_labels_on_its_own_image(tmp_path, options, gre
 @pytest.mark.parametrize(
     ("change", "cause"),
     [
-        ({"version": 2}, "newer ClusterCraft"),
+        ({"version": 3}, "newer ClusterCraft"),
         ({"format": "other"}, "not a ClusterCraft recipe"),
         ({"settings": {"k": 0}}, "k must be a whole number from 1 to 256"),
         ({"settings": {"k": "five"}}, "settings.k"),

@@ -1,6 +1,7 @@
 """Chooses one decoder from a file's header.
 
 Pillow's readers are made directly: `Image.open` would apply the host program's size limit in place of ours.
+Its WebP reader applies that limit regardless.
 """
 
 import logging
@@ -134,6 +135,8 @@ def decode(file: BinaryIO) -> Decoded:
         return decoder(file)
     except (FileError, MemoryError):
         raise
+    except Image.DecompressionBombError as error:
+        raise FileError("it is larger than this program allows with PIL.Image.MAX_IMAGE_PIXELS") from error
     except Exception as error:
         # Decoders raise errors of every type on damaged input.
         if isinstance(error, EOFError) or "truncated" in str(error).lower():

@@ -5,8 +5,10 @@ around it is the mask's *affix*. The affixes that many masks have decide the dou
 """
 
 from collections import Counter, defaultdict
-from collections.abc import Collection, Iterable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
+from functools import cache
 from pathlib import Path
 
 from .names import Tokens, folder_words, is_mask_word, is_photo_word, own_parts, shape, tokens, unpadded
@@ -188,20 +190,33 @@ def _by_folder(masks: Iterable[Candidate], photos: Collection[Path]) -> list[Lin
     ]
 
 
-def _has_own_photo_elsewhere(link: Link, mask_folders: Collection[Path]) -> bool:
-    """With only `images/val` given, `masks/train/1.png` still belongs to the `images/train/1.png` on the disk."""
-    photo_parts, mask_parts = link.photo.parent.parts, link.mask.folder.parts
-    for name in set(mask_parts) - set(photo_parts):
-        for place, part in enumerate(photo_parts):
-            if part not in mask_parts and not any(map(_is_generic, tokens(name))):
-                folder = Path(*photo_parts[:place], name, *photo_parts[place + 1 :])
-                if folder not in mask_folders and (folder / link.photo.name).is_file():
-                    return True
-    return False
+def _subfolders_by_word(folder: Path) -> dict[str, list[Path]]:
+    found = defaultdict(list)
+    with suppress(OSError):
+        for subfolder in filter(Path.is_dir, folder.iterdir()):
+            for word in folder_words(Path(subfolder.name)):
+                found[word].append(subfolder)
+    return found
+
+
+def _namesakes(link: Link, subfolders: Callable[[Path], dict[str, list[Path]]]) -> Iterator[Path]:
+    """Where a photo of this name would lie nearer to the mask: in `train_images`, for `train_masks`."""
+    own_words = folder_words(link.photo.parent)
+    words = {word for word in folder_words(link.mask.folder) - own_words if not _is_generic(word)}
+    for folder in link.photo.parents if words else ():
+        if link.mask.folder.is_relative_to(folder):
+            return
+        for word in words:
+            for other in subfolders(folder.parent).get(word, ()):
+                if folder_words(other) <= own_words | words:
+                    yield other / link.photo.relative_to(folder)
 
 
 def link_masks(photos: Collection[Path], masks: Collection[Candidate]) -> list[Link]:
     """Every mask that belongs to a photo, with that photo. A photo may have several."""
     links = _by_name(masks, _Photos(photos)) or _by_folder(masks, photos)
-    folders = {mask.folder for mask in masks}
-    return [link for link in links if not _has_own_photo_elsewhere(link, folders)]
+    files, subfolders = {mask.file for mask in masks}, cache(_subfolders_by_word)
+    # With only `images/val` given, `masks/train/1.png` still belongs to the `images/train/1.png` on the disk.
+    return [
+        link for link in links if not any(path not in files and path.is_file() for path in _namesakes(link, subfolders))
+    ]
