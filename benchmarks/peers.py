@@ -68,7 +68,7 @@ def measure(pixels, k, tools):
         case["seconds"][name], answer = timed(lambda tool=tool: tool(k))
         case["error"][name] = squared_error(pixels, *answer)
     time.sleep(0.2)
-    case["lab"] = timed(lambda: segment(pixels, k=k))[0]
+    case["lab"] = timed(lambda: segment(pixels, k=k).labels)[0]
     segmenter = Segmenter(pixels, space="rgb")
     refits = []
     for _ in range(5):

@@ -45,6 +45,12 @@ def thumbnail_first(path):
         tiff.write(RGB)
 
 
+def jpeg_planes(path):
+    options = {"planarconfig": "separate", "compression": "jpeg", "compressionargs": {"level": 98}}
+    tifffile.imwrite(path, PLANES, photometric="rgb", **options)
+    path.write_bytes(path.read_bytes().replace(b"JFIF", b"none"))  # GDAL writes no such marker
+
+
 def float_lab(path):
     from skimage.color import rgb2lab
 
@@ -64,9 +70,7 @@ COLOUR_TIFFS = {
     "16-bit bands": bands(DEEP, planarconfig="contig"),
     "float bands": bands(np.float32(RGB / 255), planarconfig="contig"),
     "planes": bands(PLANES, planarconfig="separate"),
-    "JPEG planes": lambda path: tifffile.imwrite(
-        path, PLANES, photometric="rgb", planarconfig="separate", compression="jpeg", compressionargs={"level": 98}
-    ),
+    "JPEG planes": jpeg_planes,
     **{name: compressed(name) for name in ("lerc", "jpeg2000", "jpegxl")},
     "thumbnail first": thumbnail_first,
     "float Lab": float_lab,

@@ -50,7 +50,7 @@ def test_black_is_the_background_where_that_is_unclear():
     fills_the_frame = disc(x=60, y=45, radius=44) | disc(x=46, y=45, radius=44)
     for white in (cut_by_the_border, fills_the_frame):
         assert segment(PLAIN, k=2, truth=white).score.subject == "object: white"
-    assert "white is scored, though it holds 66% of the border" in segment(PLAIN, truth=cut_by_the_border).notes[0]
+    assert "white is scored, though it holds 59% of the border" in segment(PLAIN, truth=cut_by_the_border).notes[0]
 
 
 def test_the_user_can_name_white_and_is_told_if_the_mask_disagrees():

@@ -74,7 +74,8 @@ def test_a_full_disk_at_any_step_leaves_the_earlier_results(tmp_path, monkeypatc
                 assert contents(tmp_path / "out") == before
             else:
                 break
-    assert call > 2
+    write(tmp_path / "fresh", 2)
+    assert call > 2 and contents(tmp_path / "out") == contents(tmp_path / "fresh")
 
 
 KILLED = """
