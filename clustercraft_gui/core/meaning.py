@@ -199,7 +199,7 @@ def conventions(values: Values, rules: TruthRules) -> list[str]:
     if len(reading.instances) > 1 and rules.instances is None:
         notes.append("the mask's values are read as numbered objects of one class")
     usual, chosen = reading.usual_background, _find(values, [rules.background] if rules.background else [])
-    if chosen and usual is not None and usual not in chosen and _surrounds(values, usual, reading.scored):
+    if chosen and usual is not None and belies(values, rules):
         notes.append(
             f"the background is set to {values[min(chosen)].word}, "
             f"though {values[usual].word} holds the border and most of the frame"
@@ -211,6 +211,25 @@ def conventions(values: Values, rules: TruthRules) -> list[str]:
             word = values[light].word
             notes.append(f"{word} is scored, though it holds {border:.0%} of the border; it may be the background")
     return notes
+
+
+def belies(values: Values, rules: TruthRules) -> bool:
+    """Whether the rules' background is missing from these masks, or plainly is not theirs."""
+    if rules.background in (None, NONE, *(merge.name for merge in rules.merge)):
+        return False
+    reading, chosen = _Reading(values, rules), _find(values, [str(rules.background)])
+    usual = reading.usual_background
+    return not chosen or (usual is not None and usual not in chosen and _surrounds(values, usual, reading.scored))
+
+
+def odd_one_out(own: Values, classes: Sequence[TruthClass]) -> list[str]:
+    """A note if, in this one mask of a set, the set's only object lies where a background would."""
+    objects = [each for each in classes if not (each.background or each.ignored)]
+    if len(objects) == 1 and any(each.background for each in classes):
+        for index, value in enumerate(own):
+            if value.value in objects[0].aliases and _surrounds(own, index, range(len(own))):
+                return [f"this mask may be inverted: {objects[0].word} holds its border and most of its frame"]
+    return []
 
 
 def unused_rules(values: Values, rules: TruthRules) -> list[str]:

@@ -27,6 +27,7 @@ _SPELLINGS = {
 }
 _LONGEST = 1e9
 _TOLERANCE = 0.02
+_CONTRADICTION = "the scale and the file's calibration disagree; clear the scale to use the file's"
 
 
 def known_unit(text: str) -> str | None:
@@ -139,6 +140,11 @@ def _is_cropped_scan(scale: Scale, image: Extent, original: Extent) -> bool:
     return _is_near(true_dpi, original.mean_dpi) and not resized
 
 
+def _contradicts(scale: Scale, size: PixelSize) -> bool:
+    unit = known_unit(scale.unit)
+    return unit is not None and abs(math.sqrt(size.in_unit(unit).area) * scale.pixels / scale.length - 1) > 0.1
+
+
 def sizing(scale: Scale | None, image: Extent) -> Sizing:
     """The user's scale where there is one, and else the file's calibration."""
     own = image.pixel_size
@@ -148,11 +154,14 @@ def sizing(scale: Scale | None, image: Extent) -> Sizing:
     if original is None:
         return Sizing(scale.unit, area)
     if own and original.pixel_size:
-        return Sizing(scale.unit, area * own.in_unit(original.pixel_size.unit).area / original.pixel_size.area)
-    dpi, old_dpi, unit = image.mean_dpi, original.mean_dpi, known_unit(scale.unit)
+        ratio = own.in_unit(original.pixel_size.unit).area / original.pixel_size.area
+        # Where the user has overruled one file's calibration, another's cannot simply be believed.
+        unsure = not _is_near(ratio, 1) and _contradicts(scale, original.pixel_size)
+        return Sizing(scale.unit, area * ratio, _CONTRADICTION if unsure else "")
+    dpi, old_dpi = image.mean_dpi, original.mean_dpi
     if image.sides == original.sides:
-        if own and unit and not _is_near(math.sqrt(own.in_unit(unit).area), math.sqrt(area)):
-            return Sizing(scale.unit, area, "the file's own calibration differs from the scale, which was used")
+        if own and _contradicts(scale, own):
+            return Sizing(scale.unit, area, _CONTRADICTION)
         if dpi and old_dpi and not _is_near(dpi, old_dpi):
             return Sizing(scale.unit, area, f"the scale was set at {old_dpi:.0f} dpi, but this image has {dpi:.0f}")
         return Sizing(scale.unit, area)

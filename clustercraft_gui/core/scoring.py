@@ -131,6 +131,8 @@ def _pair(overlap: Table, own: Sequence[PixelClass], classes: Sequence[TruthClas
     for row, pixel_class in enumerate(own):
         for column, truth_class in enumerate(classes):
             by_name = pixel_class.truth not in known and pixel_class.name.casefold() == truth_class.name.casefold()
+            # A learned class is named after its value, which other masks may use for the background.
+            by_name = by_name and not (truth_class.background and truth_class.name.isdecimal())
             if (by_name or pixel_class.truth in truth_class.aliases) and not truth_class.ignored:
                 match[row] = column
         if match[row] == UNMATCHED and pixel_class.truth not in known:

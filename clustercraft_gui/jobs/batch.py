@@ -9,7 +9,7 @@ import numpy as np
 
 from ..core.arrays import Table
 from ..core.errors import ClusterCraftError, FileError, explain
-from ..core.meaning import conventions, truth_classes
+from ..core.meaning import belies, conventions, odd_one_out, truth_classes
 from ..core.parallel import in_parallel
 from ..core.progress import Cancelled, counting, watching
 from ..core.recipe import Levels, Recipe
@@ -167,7 +167,10 @@ def _scored(rows: Sequence[Measurement], recipe: Recipe) -> tuple[list[Measureme
         whole = score(np.sum(list(overlaps.values()), axis=0), classes, recipe.classes)
         match, notes = whole.match, [*notes, *whole.notes]
     scores = {row: score(overlap, classes, recipe.classes, match) for row, overlap in overlaps.items()}
-    return [replace(row, score=scores.get(row)) for row in rows], notes
+    odd = {} if belies(values.values, recipe.truth) else {row: odd_one_out(row.values, classes) for row in overlaps}
+    if inverted := [row.file for row, own in odd.items() if own]:
+        notes.append(f"the mask may be inverted for {', '.join(inverted[:3])}{' and others' * (len(inverted) > 3)}")
+    return [replace(row, score=scores.get(row), notes=(*row.notes, *odd.get(row, ()))) for row in rows], notes
 
 
 def _in_unit(row: Measurement, unit: str) -> Measurement:

@@ -4,7 +4,6 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from pathlib import Path
 
-from ..core.arrays import Mask
 from ..core.drawing import Layer, compose
 from ..core.errors import require
 from ..core.parallel import in_parallel
@@ -12,10 +11,10 @@ from ..core.progress import counting, each, report
 from ..core.steps import pacing
 from ..core.views import View
 from ..files import formats
-from ..files.access import UnusableFileError, refuse_inputs
+from ..files.access import refuse_inputs
 from ..files.image_writers import write_animation, write_image, write_labels, write_plate
-from ..files.outputs.names import separation_name, series_of
-from ..files.outputs.staging import staging
+from ..files.outputs.names import separation_name
+from ..files.outputs.separations import replacing_separations
 from ..files.palette_files import Swatch, refuse_other_than_palette, write_palette
 from ..files.recipes import refuse_other_than_recipe, save_recipe
 from ..files.tables import write_table
@@ -44,36 +43,25 @@ def save_labels(result: Result, path: Path, view: View | None = None, *, durable
     write_labels(path, result.part_labels, result.counted.valid, colours, result.source.picture.dpi, durable=durable)
 
 
-def _separate(result: Result, folder: Path, kind: str, write: Callable[[Path, Mask], None]) -> None:
+def series_name(photo: Path | None, kind: str) -> str:
+    """What the names of a photo's "plates" or "cutouts" start with."""
+    return f"{photo.stem if photo else 'image'}-{kind.removesuffix('s')}"
+
+
+def _save_separations(result: Result, kind: str, folder: Path, overwrite: bool) -> None:
     picture, valid, labels = result.source.picture, result.counted.valid, result.part_labels
-    series = f"{picture.path.stem if picture.path else 'image'}-{kind}"
-    with staging(folder, series) as stage:
+    series = series_name(picture.path, kind)
+    names = {part: separation_name(series, part.number, part.colour) for part in result.parts}
+    with replacing_separations(folder, series, names.values(), inputs_of(result), overwrite) as new:
 
         def save(part: Part) -> None:
             inside = labels == part.number if valid is None else (labels == part.number) & valid
-            write(stage.new / separation_name(series, part.number, part.colour), inside)
+            if kind == "plates":
+                write_plate(new / names[part], inside, picture.dpi)
+            else:
+                write_image(new / names[part], compose(picture.pixels, inside, Layer()), True, picture.dpi)
 
-        earlier = [path for path in folder.iterdir() if series_of(path.name) == series]
-        for path in earlier:
-            refuse_inputs(path, inputs_of(result))
-            if path.is_dir():
-                raise UnusableFileError("replace", path, "it is a folder")
-        in_parallel(counting(save, f"Writing {kind}s", len(result.parts)), result.parts)
-        stage.swap(path.name for path in earlier)
-
-
-def _save_plates(result: Result, folder: Path, view: View) -> None:
-    _separate(result, folder, "plate", lambda path, inside: write_plate(path, inside, result.source.picture.dpi))
-
-
-def _save_cutouts(result: Result, folder: Path, view: View) -> None:
-    pixels, dpi = result.source.picture.pixels, result.source.picture.dpi
-    _separate(
-        result,
-        folder,
-        "cutout",
-        lambda path, inside: write_image(path, compose(pixels, inside, Layer()), True, dpi),
-    )
+        in_parallel(counting(save, f"Writing the {kind}", len(names)), result.parts)
 
 
 def _save_palette(result: Result, path: Path, view: View) -> None:
@@ -97,15 +85,17 @@ def _save_recipe(result: Result, path: Path, view: View) -> None:
 
 @dataclass(frozen=True)
 class Export:
-    save: Callable[[Result, Path, View], None]
-    formats: Mapping[str, str] | None  # None for a folder
+    """One file, or with neither of these, a folder with a file for each cluster or class."""
+
+    save: Callable[[Result, Path, View], None] | None = None
+    formats: Mapping[str, str] | None = None
 
 
 EXPORTS = {
     "image": Export(save_image, formats.IMAGE_FORMATS),
     "labels": Export(save_labels, formats.LABEL_FORMATS),
-    "plates": Export(_save_plates, None),
-    "cutouts": Export(_save_cutouts, None),
+    "plates": Export(),
+    "cutouts": Export(),
     "palette": Export(_save_palette, formats.PALETTE_FORMATS),
     "table": Export(lambda result, path, _: write_table(path, cluster_table(result)), formats.TABLE_FORMATS),
     "scores": Export(lambda result, path, _: write_table(path, score_table(result)), formats.TABLE_FORMATS),
@@ -130,4 +120,7 @@ def export(result: Result, kind: str, path: Path, view: View, overwrite: bool = 
     refuse_inputs(path, inputs_of(result))
     check_export(kind, path, view, result.truth is not None, overwrite)
     report(f"Writing the {kind}")
-    EXPORTS[kind].save(result, path, view.for_export())
+    if save := EXPORTS[kind].save:
+        save(result, path, view.for_export())
+    else:
+        _save_separations(result, kind, path, overwrite)

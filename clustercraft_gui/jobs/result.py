@@ -12,7 +12,7 @@ from ..core.cleanup import clean
 from ..core.colours import Colour, to_hex
 from ..core.counts import LabelTable
 from ..core.kmeans import own_colours, srgb_centroids
-from ..core.meaning import TruthClass, conventions, truth_classes, unused_rules
+from ..core.meaning import TruthClass, belies, conventions, odd_one_out, truth_classes, unused_rules
 from ..core.memo import lazy
 from ..core.palettes import palette_colours
 from ..core.rasters import cross_count
@@ -256,7 +256,7 @@ class Result:
             if far and not (picture.path and was_learned_from(recipe, picture.path)):
                 doubts.append(far)
         elif picture.levels_given and not recipe.levels and self._is_crushed():
-            doubts.append("the scale that the whole set shares leaves this image only a few grey levels")
+            doubts.append("brighter images of the set leave this one only a few grey levels; measure it apart")
         if self.sizing.doubt:
             doubts.append(self.sizing.doubt)
         return tuple(doubts)
@@ -284,7 +284,10 @@ class Result:
     @lazy
     def truth_notes(self) -> list[str]:
         assert self.truth and self.score
-        return [*self.truth.notes, *conventions(self.truth.values, self.recipe.truth), *self.score.notes]
+        truth, rules = self.truth, self.recipe.truth
+        in_set = truth.alone and not belies(truth.values, rules)
+        odd = odd_one_out(truth.alone.values, self.truth_classes) if truth.alone and in_set else []
+        return [*truth.notes, *conventions(truth.values, rules), *odd, *self.score.notes]
 
     def prepared(self) -> "Result":
         """Computes all that a window shows, so that reading it costs nothing."""

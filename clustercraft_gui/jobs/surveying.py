@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from ..core.errors import FileError
-from ..core.meaning import settled_rules, truth_classes
+from ..core.meaning import belies, settled_rules, truth_classes
 from ..core.parallel import in_parallel
 from ..core.progress import counting
 from ..core.recipe import Levels, TruthRules
@@ -35,6 +35,9 @@ class Survey:
         truth = truth.alone or truth
         others = [values for (photo, _), values in self.values.items() if photo != image]
         return ValueSet([*others, truth.values]).adopt(truth) if others else truth
+
+    def belies(self, rules: TruthRules) -> bool:
+        return bool(self.values) and belies(ValueSet(self.values.values()).values, rules)
 
     def settle(self, rules: TruthRules) -> TruthRules:
         """Rules under which a few of the masks mean what all do."""

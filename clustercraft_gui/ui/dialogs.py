@@ -122,7 +122,9 @@ def unsaved_work(parent: QWidget) -> Literal["save", "discard", "cancel"]:
 
 
 def confirm(parent: QWidget, question: str, detail: str) -> bool:
-    return _answer(_box(parent, question, detail, _BUTTON.Yes | _BUTTON.Cancel)) == _BUTTON.Yes
+    box = _box(parent, question, detail, _BUTTON.Yes | _BUTTON.Cancel)
+    box.setDefaultButton(_BUTTON.Cancel)  # Enter has often just closed a file dialog
+    return _answer(box) == _BUTTON.Yes
 
 
 def moved_image(parent: QWidget, missing: Path, suffixes: Iterable[str]) -> Path | None:

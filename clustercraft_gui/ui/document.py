@@ -11,7 +11,7 @@ from PySide6.QtGui import QUndoCommand, QUndoStack
 
 from ..core.anchors import edit_clusters
 from ..core.errors import SettingError
-from ..core.meaning import unused_rules
+from ..core.meaning import belies
 from ..core.recipe import Recipe, TruthRules
 from ..core.truth import GroundTruth
 from ..core.views import View
@@ -78,6 +78,7 @@ class Document(QObject):
         self._saved = self.recipe
         self._shown_index = 0  # where in the history the result is from
         self._opened: Recipe | None = None
+        self._inherited_rules: TruthRules | None = None
         self._tuned: object = None
         self._gesture: tuple[Gesture, _Edit] | None = None
         self.live, self.jobs = KMeansWorker(self), Worker(self)
@@ -116,13 +117,13 @@ class Document(QObject):
 
     def set_truth(self, truth: GroundTruth | None, mask: MaskSource | None = None) -> None:
         """`mask` is where it was read from, if that is more than one file."""
+        shown_truth = self.result.truth if self.result else None
         self.truth, mask = truth, mask or (truth.path if truth else None)
         if self.images and self.path:
             masks = {image: own for image, own in self.images.masks.items() if image != self.path}
             self.set_images(self.images.with_masks(masks | ({self.path: mask} if mask else {})))
-        rules = self.recipe.truth
-        if truth and not self.images and unused_rules(truth.values, TruthRules(rules.background)):
-            self.edit("Reset the ground truth's classes", replace(self.recipe, truth=TruthRules()))
+        if truth and not self.images and belies(truth.values, self.recipe.truth) and truth is not shown_truth:
+            self._forget_truth_rules()
         self._request()
         self.opened.emit()
 
@@ -140,6 +141,20 @@ class Document(QObject):
         self.truth = survey.adopt(self.path, truth) if truth else None
         if self.source is not source or self.truth is not truth:
             self._request(play=False)
+        if survey.values:
+            inherited, self._inherited_rules = self._inherited_rules, None
+            if inherited == self.recipe.truth and survey.belies(self.recipe.truth):
+                self._forget_truth_rules()
+                self.tell("These masks have another background than the earlier ones, so it was worked out anew.")
+
+    def expect_other_masks(self) -> None:
+        """The rules stay only if the next survey bears them out, or if they come from a recipe just opened."""
+        self._inherited_rules = None if self.recipe == self._opened else self.recipe.truth
+
+    def _forget_truth_rules(self) -> None:
+        """For masks of another convention than those that the rules, and the classes' pairings, were made for."""
+        classes = tuple(replace(own, truth=None) for own in self.recipe.classes)
+        self.edit("Reset the ground truth's classes", replace(self.recipe, truth=TruthRules(), classes=classes))
 
     @property
     def is_learning(self) -> bool:

@@ -11,8 +11,9 @@ from PySide6.QtWidgets import QWidget
 from ..core.errors import ClusterCraftError
 from ..files.access import refuse_inputs, shown
 from ..files.formats import RECIPE_FORMATS
+from ..files.outputs.separations import earlier_separations
 from ..files.recipes import save_recipe
-from ..jobs.exports import EXPORTS, export
+from ..jobs.exports import EXPORTS, export, series_name
 from ..jobs.rendering import Sampling, render
 from . import dialogs
 from .controls import action
@@ -60,18 +61,24 @@ class Exporter(QObject):
             path = dialogs.file_to_save(self._window, f"Export the {kind}", self._stem(_MENU[kind][1]), formats)
         else:
             path = dialogs.folder(self._window, f"Choose a folder for the {kind}")
-        if path is None:
+        if path is None or not (formats or self._may_replace_pasted(kind, path)):
             return
         others = document.images.files if document.images else ()
 
         def work() -> None:
             refuse_inputs(path, [*others, document.recipe_file])
-            export(finished(), kind, path, view, overwrite=True)  # the dialog has asked
+            export(finished(), kind, path, view, overwrite=bool(formats))  # the dialog for a file has asked
 
         task = document.jobs.submit(
             "Exporting", work, lambda _: document.tell(f"Exported the {kind} to {shown(path)}.")
         )
         task.writes = True
+
+    def _may_replace_pasted(self, kind: str, folder: Path) -> bool:
+        """All pasted images have one name, so earlier files of that name may be another picture's."""
+        if self._document.path or not earlier_separations(folder, series_name(None, kind)):
+            return True
+        return dialogs.confirm(self._window, f"Replace the {kind} in this folder?", "They are of a pasted image too.")
 
     def _copy(self) -> None:
         document = self._document

@@ -3,7 +3,6 @@
 import gc
 from collections.abc import Callable, Sequence
 from dataclasses import replace
-from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -149,6 +148,7 @@ class Loader(QObject):
             if not (found := self._with_chosen_masks(found)).masks:
                 return
             if document.images and document.images.images == tuple(images):
+                document.expect_other_masks()
                 document.set_images(replace(found, images=tuple(images)))
             if document.path in found.masks:
                 self.open_truth(found.masks[document.path])
@@ -189,10 +189,15 @@ class Loader(QObject):
         elif dropped.is_set:
             image = document.path if document.path in found.images else found.images[0]
             recipe = document.recipe_to_apply(to_set=True) or document.recipe
+            other_masks = not (document.truth and document.path in found.masks)
+
+            def adopt(result: Result) -> None:
+                if other_masks:
+                    document.expect_other_masks()
+                document.carry_on(result, play=False)
+
             document.set_images(found)
-            self._load(
-                image, found.masks.get(image), recipe, partial(document.carry_on, play=False), unread=found.unread
-            )
+            self._load(image, found.masks.get(image), recipe, adopt, unread=found.unread)
         else:
             self._open_alone(found.images[0], found.masks.get(found.images[0]))
 

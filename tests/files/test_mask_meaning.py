@@ -75,6 +75,7 @@ def test_polarity_is_decided_for_the_whole_set(tmp_path):
     assert learned.validation.union == sum(plant.sum() for plant in shapes)
     rows = apply(segment(PLAIN, k=2).frozen_recipe(), tmp_path / "images", tmp_path / "out", tmp_path / "masks").rows
     assert [row.score.union for row in rows] == [plant.sum() for plant in shapes]
+    assert ["may be inverted" in str(row.notes) for row in rows] == [False] * 5 + [True]
 
 
 def test_a_class_of_the_users_is_not_paired_with_the_background_in_silence():

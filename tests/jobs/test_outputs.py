@@ -7,11 +7,12 @@ import sys
 from pathlib import Path
 
 import pytest
+from PIL import PngImagePlugin
 
 from clustercraft_gui import FileError, Recipe, apply, export, save_recipe, segment
 from clustercraft_gui.files import access
 from clustercraft_gui.jobs import batch
-from tests.scenes import leaf, leaf_folder, save
+from tests.scenes import leaf, leaf_folder, load, save
 
 TWO, THREE = (Recipe().with_settings(k=k) for k in (2, 3))
 
@@ -173,3 +174,17 @@ def test_json_of_another_kind_is_replaced_only_on_request(cli, tmp_path, images,
     status, _, errors = cli(*arguments)
     assert (status, (tmp_path / "leaf9.json").read_text()) == (1, labelme) and "--overwrite" in errors
     assert cli(*arguments, "--overwrite")[0] == 0
+
+
+def test_a_retouched_plate_is_neither_removed_nor_replaced_unasked(tmp_path):
+    two, three = (segment(leaf()[0], k=k) for k in (2, 3))
+    export(three, "plates", tmp_path)
+    retouched, note = max(tmp_path.iterdir()), PngImagePlugin.PngInfo()
+    note.add_text("Software", "an editor")
+    load(retouched).save(retouched, pnginfo=note)
+    export(two, "plates", tmp_path)
+    with pytest.raises(FileError, match="another program"):
+        export(three, "plates", tmp_path)
+    assert len(contents(tmp_path)) == 3 and b"an editor" in retouched.read_bytes()
+    export(three, "plates", tmp_path, overwrite=True)
+    assert b"an editor" not in retouched.read_bytes()

@@ -128,7 +128,7 @@ def test_a_doubtful_image_is_marked_in_the_table_and_on_screen(app, tmp_path):
     page = app.window.drawer.measurements
     app.trigger(page.measure)
     assert "1 to check" in page.summary.text() and not app.window.doubts.isVisible()
-    assert [cell.text for cell in page.table.rows[0][:2]] == ["shade.png", "check"]
+    assert [cell.text[:9] for cell in page.table.rows[0][:2]] == ["shade.png", "check: it"]
     app.click_cell(page.table, 0, 0)
     assert app.window.doubts.isVisible() and "far from" in app.window.doubts.text.text()
 
@@ -142,3 +142,15 @@ def test_a_strangers_table_is_replaced_only_after_asking(app, tmp_path, agreed):
     app.trigger(app.window.drawer.measurements.measure)
     assert "measurements.csv" in asked[0][2]
     assert ((tmp_path / "measurements.csv").read_text() != "theirs") == agreed
+
+
+def test_the_background_of_one_set_does_not_carry_into_the_next(app, tmp_path):
+    for number in range(2):
+        pixels, classes = leaf(number, spot=False)
+        for name, mask in (("first", classes == 0), ("second", classes > 0)):
+            save(pixels, tmp_path / f"{name}/{number}.png")
+            save(mask, tmp_path / f"{name}/{number}_gt.png")
+    app.drop(tmp_path / "first")
+    assert app.trigger(app.window.filmstrip.learn).score.subject == "object: black"
+    shown = app.drop(tmp_path / "second")
+    assert (shown.score.subject, shown.jaccard, shown.run.frozen) == ("object: white", 1, True)

@@ -99,7 +99,7 @@ class BatchFolder:
         for name in BATCH_FOLDERS:
             place = self.folder / name
             if place.is_file() or (any(place.glob("*")) and not (self.folder / BATCH_MARKER).exists()):
-                raise ForeignFileError("write to", self.folder, f"its “{name}” is not from an earlier batch")
+                raise ForeignFileError("write to", place, "it is not from an earlier batch")
         for name in self._outputs:
             if name not in ours and os.path.lexists(self.folder / name):
                 raise ForeignFileError("replace", self.folder / name, "no batch wrote it, or it has been changed since")

@@ -21,7 +21,6 @@ from ..document import Document
 from ..loader import Loader
 from ..table import Cell, Column, Table, amount_text, score_text, share_text
 
-_VERDICTS = (OK, "check", "failed")  # from the best
 _Entry = tuple[Measurement, list[Cell], list[float | str]]  # with its cells and their sort keys
 
 
@@ -29,7 +28,7 @@ def _columns(recipe: Recipe, unit: str | None) -> list[Column]:
     names = batch.part_names(recipe)
     return [
         Column("File", 16),
-        Column("Status", 8, tip="A row that says “check” keeps its numbers, but they may be wrong"),
+        Column("Status", 34, tip="A row that says “check” keeps its numbers, but they may be wrong"),
         Column("Distance", 11, True, "How far the colours lie from the recipe's; odd photos are high"),
         Column("Jaccard", 10, True),
         Column("Learned", 10, True, "Used in learning, and so left out of the held-out score"),
@@ -37,14 +36,12 @@ def _columns(recipe: Recipe, unit: str | None) -> list[Column]:
         *(Column(f"{name} {unit}²", 10, True) for name in names if unit),
         *(Column(f"{name} px", 10, True) for name in names),
         Column("Pixels", 11, True),
-        Column("Why", 70),
     ]
 
 
 def _entry(measured: Measurement, recipe: Recipe, unit: str | None) -> _Entry:
     distance, jaccard, parts = measured.distance, measured.jaccard, batch.all_parts(measured, recipe)
-    verdict = "failed" if not measured.parts else OK if measured.status == OK else "check"
-    why = "; ".join(filter(None, (*measured.doubts, measured.problem)))
+    urgency = 2 if not measured.parts else 0 if measured.status == OK else 1
     sizes: list[tuple[str, float | str]] = [
         *((share_text(part.share), part.share or 0) for part in parts),
         *(("", -1) if part.area is None else (amount_text(part.area), part.area) for part in parts if unit),
@@ -52,14 +49,17 @@ def _entry(measured: Measurement, recipe: Recipe, unit: str | None) -> _Entry:
     ]
     pairs: list[tuple[str, float | str]] = [
         (measured.file, measured.file.casefold()),
-        (verdict, 1e6 * _VERDICTS.index(verdict) + (distance or 0)),
+        (measured.status, 1e6 * urgency + (distance or 0)),
         ("", -1) if distance is None else (f"{distance:.2f}", distance),
         (score_text(jaccard) if measured.score else "", -1 if jaccard is None else jaccard),
         ("yes" * measured.learned, measured.learned),
         *(sizes if measured.parts else [("", -1)] * len(sizes)),
-        (why, why),
     ]
-    return measured, [Cell(text, tip=why) for text, _ in pairs], [key for _, key in pairs]
+    return (
+        measured,
+        [Cell(text, tip=measured.status if urgency else "") for text, _ in pairs],
+        [key for _, key in pairs],
+    )
 
 
 class MeasurementsPage(QWidget):
@@ -109,7 +109,7 @@ class MeasurementsPage(QWidget):
         folder = dialogs.folder(self, "Choose a folder for the measurements")
         if folder is None:
             return
-        earlier = f"{shown(folder)} already holds measurements, labels and a recipe."
+        earlier = f"The folder “{shown(folder)}” already holds measurements, labels and a recipe."
         if not (folder / BATCH_MARKER).exists() or dialogs.confirm(self, "Replace the earlier results?", earlier):
             self._start(folder, overwrite=False)
 
@@ -131,20 +131,23 @@ class MeasurementsPage(QWidget):
             on_row=lambda measured: self._arrived.append(_entry(measured, recipe, unit)),
             on_kept=self._kept.append,
         )
-        obstacles: list[str] = []
+        obstacles: list[ForeignFileError] = []
 
         def work() -> tuple[Batch, list[_Entry]] | None:
             try:
                 finished = run()
             except ForeignFileError as error:
-                obstacles.append(str(error))
+                obstacles.append(error)
                 return None
             return finished, [_entry(measured, recipe, finished.unit) for measured in finished.rows]
 
         def ended() -> None:
             self._end()
-            if obstacles and dialogs.confirm(self, "Replace files that ClusterCraft did not write?", obstacles[0]):
-                self._start(folder, overwrite=True)
+            if obstacles:
+                self.summary.setText("Nothing was measured.")
+                detail = f"The first is {shown(obstacles[0].path)}: {obstacles[0].cause}."
+                if dialogs.confirm(self, "Replace files that ClusterCraft did not write?", detail):
+                    self._start(folder, overwrite=True)
 
         task = document.jobs.submit("Measuring images", work, self._finish)
         task.writes, task.ended = True, ended
@@ -189,7 +192,11 @@ class MeasurementsPage(QWidget):
         self._running = False
         if self.batch is None:
             self._take_arrivals()
-            kept = f" They are in {shown(self._kept[0])}; any earlier results are unchanged." if self._kept else ""
+            kept = (
+                f" They are in the folder “{shown(self._kept[0])}”; any earlier results are unchanged."
+                if self._kept
+                else ""
+            )
             self._folder = self._kept[0] if self._kept else self._folder
             self.summary.setText(f"Stopped after {len(self._entries)} images.{kept}")
         self._enable()

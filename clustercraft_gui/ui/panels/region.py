@@ -52,6 +52,8 @@ class RegionPanel(QWidget):
             included = sum(shape.include for shape in region.shapes)
             self._shapes.setText(f"Areas: {included} included, {len(region.shapes) - included} excluded")
         if scale:
-            self._scale.setText(f"{scale.pixels:.1f} pixels are {scale.length:g} {scale.unit}")
+            other = scale.set_on and source and scale.set_on.sides != source.picture.extent.sides
+            where = f" at {scale.set_on.width} × {scale.set_on.height}" if scale.set_on and other else ""
+            self._scale.setText(f"{scale.pixels:.1f} pixels are {scale.length:g} {scale.unit}{where}")
         elif own:
             self._scale.setText(f"From the file: a pixel is {own.width:.4g} × {own.height:.4g} {own.unit}")
