@@ -1,13 +1,14 @@
 """Tells a mask that numbers each object from one that numbers classes."""
 
 import math
+from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
 
 from .arrays import Matrix, Pixels, Raster, read_only
-from .tally import Layout, lay_out
-from .truth import NO_DATA, OBJECTS, VOID, GroundTruth
+from .tally import Layout, Tally, lay_out
+from .truth import MAX_VALUES, NO_DATA, OBJECTS, TRANSPARENT, VOID, GroundTruth, TruthValue
 
 _MANY = 24  # more values than this, each in one piece, are hardly ever classes
 _SAMPLED_PIXELS = 1 << 18
@@ -40,9 +41,10 @@ def _look_alike(truth: GroundTruth, objects: list[int], blank: int, pixels: Pixe
 def _vote(truth: GroundTruth, layout: Layout, objects: list[int], blank: int, pixels: Pixels) -> int:
     """1 for numbered objects, -1 for classes, and 0 where this mask cannot tell."""
     if any(truth.values[index].value == OBJECTS for index in objects):
-        return 1000
+        return MAX_VALUES  # for each of the objects that were too many to keep apart
     if len(objects) < 2:
         return 0
+    # One piece with up to three holes
     if sum(-2 <= layout.pieces[index] <= 1 for index in objects) < 0.7 * len(objects):
         return -1
     if len(objects) < _MANY and not _look_alike(truth, objects, blank, pixels):
@@ -50,18 +52,24 @@ def _vote(truth: GroundTruth, layout: Layout, objects: list[int], blank: int, pi
     return int(len(objects) > 2 or truth.deep)
 
 
+def _blank(values: Sequence[TruthValue], tallies: Sequence[Tally]) -> int | None:
+    """What numbered objects would lie on: the value that holds most of the border, or else 0."""
+    outer = max(range(len(values)), key=lambda index: tallies[index].border)
+    if 2 * tallies[outer].border > sum(tally.border for tally in tallies) and values[outer].value != OBJECTS:
+        return outer
+    first = 0 if values[-1].value == OBJECTS else None
+    return next((index for index, value in enumerate(values) if value.is_blank), first)
+
+
 def tallied(truth: GroundTruth, pixels: Pixels) -> GroundTruth:
     """A ground truth that is aligned with these pixels, with each value's tally and rows."""
     layout, values = lay_out(truth.raster, len(truth.values)), truth.values
-    tallies = list(layout.tallies)
-    blank = next((index for index, value in enumerate(values) if value.is_blank), None)
-    if any(value.value == OBJECTS for value in values):
-        blank = blank or 0
+    tallies, blank = list(layout.tallies), _blank(values, layout.tallies)
     if blank is not None and not any(value.labelled for value in values):
         objects = [
             index
             for index, value in enumerate(values)
-            if index != blank and tallies[index].pixels and value.value not in (VOID, NO_DATA, "-1")
+            if index != blank and tallies[index].pixels and value.value not in (VOID, NO_DATA, TRANSPARENT, "-1")
         ]
         vote = _vote(truth, layout, objects, blank, pixels)
         for index in objects:

@@ -1,6 +1,6 @@
 """What the values of a mask, or of a whole set of masks, stand for: object classes, background, or nothing."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 
 from .colours import Colour
@@ -12,6 +12,7 @@ from .truth import (
     IGNORE_LABEL,
     NO_DATA,
     OBJECTS,
+    STRAY_PIXELS,
     TRANSPARENT,
     VOID,
     WHITE,
@@ -23,7 +24,7 @@ from .truth import (
 
 _NEARLY_ALL = 0.8  # of the border
 _HAIRLINE = 0.01  # the most that half of its width is, of the image's short side
-_STRAY_PIXELS = 20
+_FEW_PIXELS_WIDE = 2.5
 _USUAL = "as is usual"
 
 Values = Sequence[TruthValue]
@@ -50,12 +51,14 @@ class TruthClass:
 
 
 def _light_value(values: Values, scored: Sequence[int]) -> int | None:
-    """White or, of two plain numbers such as 0 and 1, the higher."""
+    """White or, of two plain values such as 0 and 1 or black and red, the lighter."""
     white = next((index for index in scored if values[index].colour == WHITE), None)
-    if white is None and len(scored) == 2 and all(values[index].name.isdecimal() for index in scored):
-        plain = not any(values[index].from_palette for index in scored)
-        return max(scored, key=lambda index: int(values[index].name)) if plain else None
-    return white
+    if white is not None or len(scored) != 2 or any(values[index].from_palette for index in scored):
+        return white
+    if all(values[index].name.isdecimal() for index in scored):
+        return max(scored, key=lambda index: int(values[index].name))
+    lighter = [index for index in scored if values[index].colour != BLACK]
+    return lighter[0] if len(lighter) == 1 else None
 
 
 def _find(values: Values, texts: Iterable[str]) -> set[int]:
@@ -123,12 +126,21 @@ def _ignored_shapes(values: Values, objects: Sequence[int]) -> dict[int, str]:
         if values[index].labelled or not tally.pixels:
             continue
         is_band = tally.half_width <= _HAIRLINE and tally.dividing > tally.crossings / 2
+        # In a large frame, the cytoplasm around a small nucleus is thin too.
+        is_slight = tally.pixels <= rest / 2 or tally.pixels <= _FEW_PIXELS_WIDE * tally.outline / 2
         # A hairline follows the objects' outlines; one thin region among many does not.
-        if is_band and tally.pixels <= rest / 2 and tally.outline >= (outlines - tally.outline) / 2:
+        if is_band and is_slight and tally.outline >= (outlines - tally.outline) / 2:
             reasons[index] = "as a hairline between two others"
-        elif tally.pixels < min(_STRAY_PIXELS, rest / 100) and tally.outline > 2 * tally.pixels:
+        elif tally.pixels < min(STRAY_PIXELS, rest / 100) and tally.outline > 2 * tally.pixels:
             reasons[index] = f"as {tally.pixels} stray pixel{'s' * (tally.pixels > 1)}"
     return reasons
+
+
+def _surrounds_objects(values: Values, index: int) -> bool:
+    """Whether the other values, and not this one, were taken for numbered objects."""
+    voted = any(value.tally.votes > 0 for value in values)
+    holds_border = voted and _holdings(values, index, range(len(values)))[0] > 0.5
+    return holds_border and values[index].tally.votes <= 0 and values[index].value != NO_DATA
 
 
 class _Reading:
@@ -139,10 +151,15 @@ class _Reading:
         asked = _find(values, [] if rules.background is None else [rules.background])
         decided, self.ignored = _find(values, rules.keep) | merged | asked, _find(values, rules.ignore)
         self.unasked = {index: why for index, why in _ignored_labels(values).items() if index not in decided}
-        self.scored = [index for index in range(len(values)) if index not in self.ignored and index not in self.unasked]
-        self.usual_background = _usual_background(values, self.scored)
-        objects = [index for index in self.scored if index != self.usual_background]
         numbered = sum(value.tally.votes for value in values) > 0 if rules.instances is None else rules.instances
+        # Numbered objects lie on whatever holds the border, even if that is -1 or a colour.
+        outer = max(range(len(values)), key=lambda index: values[index].tally.border, default=0)
+        on_outer = numbered and _surrounds_objects(values, outer) and outer not in self.ignored
+        if on_outer:
+            self.unasked.pop(outer, None)
+        self.scored = [index for index in range(len(values)) if index not in self.ignored and index not in self.unasked]
+        self.usual_background = outer if on_outer else _usual_background(values, self.scored)
+        objects = [index for index in self.scored if index != self.usual_background]
         self.instances: set[int] = set()
         if numbered:
             self.instances = (set(self.scored) - asked if asked else set(objects)) - merged
@@ -230,6 +247,14 @@ def odd_one_out(own: Values, classes: Sequence[TruthClass]) -> list[str]:
             if value.value in objects[0].aliases and _surrounds(own, index, range(len(own))):
                 return [f"this mask may be inverted: {objects[0].word} holds its border and most of its frame"]
     return []
+
+
+def inverted_masks(masks: Mapping[str, Values], values: Values, rules: TruthRules) -> tuple[dict[str, str], list[str]]:
+    """By name, a note on each mask that is at odds with its set, whose values are given; and one on them all."""
+    classes = truth_classes(values, rules)
+    odd = {} if belies(values, rules) else {name: note for name in masks for note in odd_one_out(masks[name], classes)}
+    listed = ", ".join(list(odd)[:3]) + " and others" * (len(odd) > 3)
+    return odd, [f"the mask may be inverted for {listed}"] if odd else []
 
 
 def unused_rules(values: Values, rules: TruthRules) -> list[str]:

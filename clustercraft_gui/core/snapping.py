@@ -14,12 +14,11 @@ from numpy.typing import NDArray
 from .arrays import Counts, Indices, Mask, Matrix, Raster, RasterOut, Vector
 from .errors import FileError
 from .jit import kernel
-from .truth import MAX_VALUES, are_indices
+from .truth import MAX_VALUES, STRAY_PIXELS, are_indices
 
 # RGB colours; 8-bit greys, which may be class indices; palette entries or deep values, which are.
 Kind = Literal["colours", "numbers", "labels"]
 
-STRAY_PIXELS = 20
 _UNSURE = 255
 _NEAR_SHADE, _NOISY_SHADE, _OWN_COLOUR = 10, 32, 48
 _NOISY_VALUES = 8
@@ -132,7 +131,10 @@ def _classes_without_noise(census: _Census, shades: Matrix) -> list[int]:
     for value in thin[np.argsort(-census.pixels[thin], kind="stable")][: 16 * MAX_VALUES].tolist():
         # A trace is nearly the shade of a much larger class, or of another trace.
         larger = [*solid[census.pixels[solid] > 30 * census.pixels[value]], *traces]
-        if len(solid) > 1 and (_gaps(shades[larger], shades[value]) <= _NEAR_SHADE).any():
+        gap = _gaps(shades[larger], shades[value]).min(initial=255)
+        # A line that lies alone, and in a shade that can be seen, was drawn.
+        is_line = gap > 2 and len(thin) < 4 and census.dividing[value] < 0.5 and census.pixels[value] >= STRAY_PIXELS
+        if len(solid) > 1 and gap <= _NEAR_SHADE and not is_line:
             traces.append(value)
         elif census.dividing[value] >= 0.5 and _blend_gap(shades[value], shades[solid]) <= _NEAR_SHADE:
             blends.append(value)
@@ -182,7 +184,11 @@ def _settle(sure: Raster, places: Counts, shades: Matrix, classes: Matrix, absen
 def _holds_indices(census: _Census, kind: Kind, noisy: bool) -> bool:
     """Whether neighbouring codes are different classes, rather than shades of one."""
     top, between = census.pixels[census.codes == 255].sum(), (census.codes != 0) & (census.codes != 255)
-    trace = between.sum() <= 2 and census.thin[between].all() and census.pixels[between].sum() < 0.03 * top
+    trace = (
+        census.codes[between].max(initial=0) <= 2
+        and census.thin[between].all()
+        and census.pixels[between].sum() < 0.03 * top
+    )
     if kind == "numbers" and trace:
         return False  # a trace of 1 beside a large 255 is nearly black, not the only object
     if census.codes[census.codes != 255].max(initial=0) < 64:

@@ -1,5 +1,7 @@
 """A ground truth: a value for each pixel. `meaning.py` says what the values stand for."""
 
+import math
+from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
 from itertools import pairwise
@@ -8,15 +10,17 @@ from pathlib import Path
 import numpy as np
 
 from .arrays import Raster, Table
-from .colours import Colour, is_grey
+from .colours import Colour, is_grey, to_rgb
 from .tally import Tally
 
 BLACK, WHITE = "#000000", "#ffffff"
 MAX_VALUES = 255
+STRAY_PIXELS = 20  # fewer than this may be there by accident
 # Values that are no colour, number or label of the user's.
 TRANSPARENT, NO_DATA, BOXES, OBJECTS = "transparent", "no data", "box only", "objects"
 VOID, IGNORE_LABEL = "255", "__ignore__"
 _SMALL_INDEX = 33
+_CODING_SHIFT = 8
 
 
 def is_background_name(name: str) -> bool:
@@ -31,6 +35,7 @@ class TruthValue:
     tally: Tally = field(default=Tally(), compare=False)
     from_palette: bool = False
     labelled: bool = False  # someone gave it its name, so it is a class whatever its shape
+    noisy: bool = field(default=False, compare=False)  # found among noise, and so perhaps a few levels off
 
     @property
     def word(self) -> str:
@@ -69,6 +74,30 @@ def colour_value(colour: Colour) -> str:
     return str(int(colour[1:3], 16)) if is_grey(colour) else colour
 
 
+def _two_tone_synonyms(masks: Sequence[Sequence[TruthValue]]) -> dict[tuple[str, Colour], str]:
+    """In black-and-white masks, white is one class, whether it is saved as 1, 255, 65535 or a palette's entry."""
+    spellings = {(value.value, value.colour) for values in masks for value in values}
+    ones = any(value.value == "1" and not value.from_palette for values in masks for value in values)
+    two_tone = all(colour in (BLACK, WHITE) or (ones and name == "1") for name, colour in spellings)
+    if not two_tone or len(spellings) <= 2 or max(map(len, masks)) > 2:
+        return {}
+    return {(name, colour): "0" if colour == BLACK else "1" if ones else VOID for name, colour in spellings}
+
+
+def _noisy_synonyms(values: Sequence[TruthValue]) -> dict[tuple[str, Colour], str]:
+    """Lossy coding shifts one class's colour a little from mask to mask. An exact or commoner spelling wins."""
+    uses = Counter((value.noisy, value.value, value.colour) for value in values)
+    kept: list[tuple[str, Colour]] = []
+    synonyms = {}
+    for noisy, name, colour in sorted(uses, key=lambda key: (key[0], -uses[key], key[1])):
+        near = (other for other, shade in kept if noisy and math.dist(to_rgb(shade), to_rgb(colour)) <= _CODING_SHIFT)
+        if other := next(near, None):
+            synonyms[name, colour] = other
+        else:
+            kept.append((name, colour))
+    return synonyms
+
+
 class ValueSet:
     """The values of a whole set of masks, where files may spell one class in different ways."""
 
@@ -80,7 +109,7 @@ class ValueSet:
         self._by_colour = len({colour for colour, _ in indices}) < len(indices) and all(
             len({value.colour for value in values}) == len(values) for values in masks
         )
-        self._binary = {value.value for value in every} == {"0", "1", VOID} and max(map(len, masks)) <= 2
+        self._synonyms = _two_tone_synonyms(masks) or _noisy_synonyms(every)
         found: dict[str, TruthValue] = {}
         for value in sorted(every, key=lambda value: value.name == value.value):
             if (name := self._identity(value)) in found:
@@ -96,9 +125,8 @@ class ValueSet:
         self._columns = {name: column for column, name in enumerate(order)}
 
     def _identity(self, value: TruthValue) -> str:
-        if self._by_colour and value.from_palette:
-            return colour_value(value.colour)
-        return "1" if self._binary and value.value == VOID else value.value
+        own = colour_value(value.colour) if self._by_colour and value.from_palette else value.value
+        return self._synonyms.get((value.value, value.colour), own)
 
     def widen(self, overlap: Table, own: Sequence[TruthValue]) -> Table:
         """Counts with a column for each of one mask's values, as counts for each of the set's."""

@@ -68,13 +68,18 @@ def _json(swatches: Sequence[Swatch]) -> bytes:
     return (json.dumps(entries, indent=2, ensure_ascii=False) + "\n").encode()
 
 
+def _is_palette(path: Path) -> bool:
+    with suppress(FileError, OSError):
+        if path.suffix.lower() == ".css":
+            return bool(re.fullmatch(rb":root \{(\s+--\S+: #\w{6};)*\s*\}\s*", read_bytes(path, 1 << 20)))
+        entries = read_json(path, 1 << 20)
+        return isinstance(entries, list) and all(isinstance(each, dict) and "hex" in each for each in entries)
+    return False
+
+
 def refuse_other_than_palette(path: Path) -> None:
-    """Annotations and recipes end in .json too."""
-    if path.suffix.lower() == ".json" and path.is_file() and path.stat().st_size:
-        with suppress(FileError, OSError):
-            entries = read_json(path, 1 << 20)
-            if isinstance(entries, list) and all(isinstance(each, dict) and "hex" in each for each in entries):
-                return
+    """Most files that end in .json or .css are something else."""
+    if path.suffix.lower() in (".json", ".css") and path.is_file() and path.stat().st_size and not _is_palette(path):
         raise ForeignFileError("replace", path, "it is not a palette")
 
 

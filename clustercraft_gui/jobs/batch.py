@@ -9,7 +9,7 @@ import numpy as np
 
 from ..core.arrays import Table
 from ..core.errors import ClusterCraftError, FileError, explain
-from ..core.meaning import belies, conventions, odd_one_out, truth_classes
+from ..core.meaning import conventions, inverted_masks, truth_classes
 from ..core.parallel import in_parallel
 from ..core.progress import Cancelled, counting, watching
 from ..core.recipe import Levels, Recipe
@@ -167,10 +167,9 @@ def _scored(rows: Sequence[Measurement], recipe: Recipe) -> tuple[list[Measureme
         whole = score(np.sum(list(overlaps.values()), axis=0), classes, recipe.classes)
         match, notes = whole.match, [*notes, *whole.notes]
     scores = {row: score(overlap, classes, recipe.classes, match) for row, overlap in overlaps.items()}
-    odd = {} if belies(values.values, recipe.truth) else {row: odd_one_out(row.values, classes) for row in overlaps}
-    if inverted := [row.file for row, own in odd.items() if own]:
-        notes.append(f"the mask may be inverted for {', '.join(inverted[:3])}{' and others' * (len(inverted) > 3)}")
-    return [replace(row, score=scores.get(row), notes=(*row.notes, *odd.get(row, ()))) for row in rows], notes
+    odd, on_odd = inverted_masks({row.file: row.values for row in overlaps}, values.values, recipe.truth)
+    noted = {row: (*row.notes, odd[row.file]) if row.file in odd else row.notes for row in rows}
+    return [replace(row, score=scores.get(row), notes=noted[row]) for row in rows], [*notes, *on_odd]
 
 
 def _in_unit(row: Measurement, unit: str) -> Measurement:
@@ -236,6 +235,8 @@ def apply(
 
         try:
             in_parallel(counting(measure, "Measuring images", len(rows)), range(len(rows)))
+            if not any(row.parts for row in rows) and (folder / MEASUREMENTS).exists():
+                raise FileError(f"Nothing was measured, so the earlier results stay. {rows[0].file}: {rows[0].problem}")
             batch = _as_batch(rows, recipe, folder, found)
             write_table(place.new / MEASUREMENTS, batch.table())
         except (Cancelled, KeyboardInterrupt) as stop:

@@ -17,7 +17,7 @@ from ..core.assign import assign
 from ..core.counts import NO_COLOURS, ColourCounts, pool
 from ..core.errors import FileError
 from ..core.kmeans import fit, frozen_run, own_colours
-from ..core.meaning import TruthClass, conventions, settled_rules, truth_classes, unused_rules
+from ..core.meaning import TruthClass, conventions, inverted_masks, settled_rules, truth_classes, unused_rules
 from ..core.memo import lazy
 from ..core.parallel import in_parallel
 from ..core.progress import counting
@@ -76,6 +76,7 @@ class _Examples:
     levels: Levels | None  # of all deep images
     pixels: float  # of a typical image
     notes: list[str]
+    own_values: Sequence[tuple[TruthValue, ...]]  # of each image's mask
 
 
 def _read(image: Path, masks: dict[Path, MaskSource], levels: Levels | None) -> tuple[Source, GroundTruth | None]:
@@ -116,7 +117,7 @@ def _pool_examples(
     if len(set(own_levels) - {None}) > 1 or not all(fold.images for fold in folds):
         again = _pool_examples(usable, masks, recipe, widest(own_levels))
         return replace(again, notes=[*notes, *again.notes])
-    return _Examples(usable, folds, ValueSet(values), widest(own_levels), float(np.median(pixels)), notes)
+    return _Examples(usable, folds, ValueSet(values), widest(own_levels), float(np.median(pixels)), notes, values)
 
 
 class _Teacher:
@@ -287,6 +288,7 @@ def learn(found: ImageSet, recipe: Recipe, fixed: Collection[str] = (), levels: 
 
     values, validation = examples.values.values, None
     notes += [*unused_rules(values, recipe.truth), *conventions(values, recipe.truth)]
+    notes += inverted_masks(dict(zip(map(shown, images), examples.own_values, strict=True)), values, recipe.truth)[1]
     by_hand, recipe = recipe, replace(recipe, anchors=(), classes=(), truth=settled_rules(teacher.classes))
     if len(images) > 1:
         best = _choose(teacher, masks, recipe, fixed)

@@ -8,7 +8,7 @@ from ..core.errors import FileError
 from ..files.recipes import SavedWork, is_recipe, load_work
 from ..files.sets.gathering import gather
 from ..files.sets.image_set import ImageSet
-from ..files.sets.names import is_mask_word, tokens
+from ..files.sets.names import says_mask
 from ..files.sets.roles import Look, look_of
 
 
@@ -24,7 +24,7 @@ class Dropped:
 def _mask_likeness(path: Path) -> int:
     if path.suffix.lower() == ".json":
         return Look.NAMED_MASK + 1
-    named = any(map(is_mask_word, tokens(path.stem)))
+    named = says_mask(path.stem)
     look = look_of(path, named)
     if look is None:
         return Look.NAMED_MASK if named else Look.FLAT_COLOUR
@@ -35,7 +35,7 @@ def _photo_and_mask(first: Path, second: Path) -> ImageSet | None:
     """Two files are a pair, whatever their names, if one looks more like a mask than the other."""
     (photo_look, photo), (mask_look, mask) = sorted((_mask_likeness(path), path) for path in (first, second))
     # Flat artwork in colour and in grey may well be two pictures.
-    sure = photo_look == Look.PHOTO or mask_look >= Look.NAMED_MASK
+    sure = photo_look == Look.PHOTO or mask_look >= Look.CODED
     return ImageSet((photo,), {photo: mask}) if photo_look < mask_look and sure else None
 
 

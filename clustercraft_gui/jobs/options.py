@@ -147,10 +147,17 @@ def _shape(outline: Any, include: bool) -> Shape:
     return Shape(rectangle(*points) if len(points) == 2 else points, include)
 
 
+def _outlines(given_outlines: Iterable[Any]) -> list[Any]:
+    """A list of numbers, or of points, is one outline."""
+    items = list(given_outlines)
+    is_one = all(not isinstance(item, list) or (len(item) == 2 and not isinstance(item[0], list)) for item in items)
+    return [items] if items and is_one else items
+
+
 def drawn_on(recipe: Recipe, options: Options, image: Extent) -> Recipe:
     """With the options that are measured in one image's pixels: the region and the scale."""
-    shapes = [_shape(outline, True) for outline in options.get("include") or ()]
-    shapes += [_shape(outline, False) for outline in options.get("exclude") or ()]
+    shapes = [_shape(outline, True) for outline in _outlines(options.get("include") or ())]
+    shapes += [_shape(outline, False) for outline in _outlines(options.get("exclude") or ())]
     if shapes:
         recipe = replace(recipe, region=Region(image.width, image.height, tuple(shapes)))
     return replace(recipe, scale=recipe.scale.bound_to(image)) if recipe.scale and options.get("scale") else recipe

@@ -23,12 +23,12 @@ from ..core.steps import Run, Step
 from ..core.tree import ColourTree
 from ..core.trust import seen_in, unfamiliar
 from ..core.truth import GroundTruth
+from ..files.images.levels import MOST_ODD
 from ..files.images.picture import share_text
 from ..files.recipes import identify, was_learned_from
 from .source import Counted, Source
 
 CHECK = "check: "
-_MOST_CLIPPED = 0.005
 _FEWEST_LEVELS = 16
 
 
@@ -249,7 +249,7 @@ class Result:
         """Why these numbers should be checked before they are used. Empty if they can be trusted."""
         picture, recipe = self.source.picture, self.recipe
         doubts = []
-        if picture.clipped > _MOST_CLIPPED:
+        if picture.clipped > MOST_ODD:
             doubts.append(f"{share_text(picture.clipped)} of the pixels are clipped, since they lie outside the levels")
         if recipe.frozen:
             far = unfamiliar(self.assignment, self.run.centroids, self.run.settings, recipe.seen, self.part_numbers)

@@ -6,12 +6,15 @@ import re
 from dataclasses import dataclass
 from typing import Any
 
-from ...core.scale import PixelSize, known_unit
+from ...core.scale import PixelSize, area_factor, known_unit
 
 _GEO_TAGS = (33550, 33922, 34264, 34735, 34736, 34737)
 _PROJECTED, _GEOGRAPHIC = 1, 2
 _MAP_UNITS = {9001: "m", 9002: "ft", 9003: "US ft", 9036: "km"}
-_MERCATOR = (3857, 3785, 3395, 900913, 102100, 102113)
+_MERCATOR, _MERCATOR_PROJECTION = (3857, 3785, 3395, 3832, 3994, 900913, 102100, 102113), 7
+# Newer files leave the unit to their EPSG code. These are in metres: the UTM zones, and widely used national grids.
+_UTM_ZONES = ((32601, 32660), (32701, 32760), (25828, 25838), (26901, 26923), (28348, 28358), (7846, 7859))
+_METRIC_GRIDS = (2056, 2154, 2180, 2193, 3005, 3006, 3035, 3067, 3577, 5070, 6933, 21781, 27700, 28992, 31370)
 # No scanner resolves this much. Below it, a resolution may well be a program's default.
 _MICROSCOPE_DPI = 15_000
 
@@ -42,8 +45,11 @@ def _of_ome(description: str) -> PixelSize | None:
 
 
 def _of_imagej(metadata: dict[str, Any], page: Any) -> PixelSize | None:
-    unit = known_unit(str(metadata.get("unit", "")).replace("\\u00B5", "µ").replace("\\u00C5", "Å"))
+    texts = str(metadata.get("unit", "")), str(metadata.get("yunit", metadata.get("unit", "")))
+    unit, down_unit = (known_unit(text.replace("\\u00B5", "µ").replace("\\u00C5", "Å")) for text in texts)
     across, down = page.resolution
+    if unit and down_unit:
+        down /= math.sqrt(area_factor(down_unit, unit))
     # ImageJ passes on any photo's DPI as a calibration in inches.
     return _pixel_size(1 / across, 1 / down, unit) if unit != "in" else None
 
@@ -52,11 +58,12 @@ def _of_map(keys: dict[str, Any]) -> tuple[PixelSize | None, str]:
     model, system = keys.get("GTModelTypeGeoKey"), keys.get("ProjectedCSTypeGeoKey")
     if model == _GEOGRAPHIC:
         return None, "the map is in degrees, so it gives no area; reproject it, or set a scale"
-    if system in _MERCATOR:
+    if system in _MERCATOR or keys.get("ProjCoordTransGeoKey") == _MERCATOR_PROJECTION:
         return None, "Mercator maps enlarge areas, so this one gives none; reproject it, or set a scale"
-    unit = _MAP_UNITS.get(keys.get("ProjLinearUnitsGeoKey", 9001))
+    metric = system in _METRIC_GRIDS or any(first <= (system or 0) <= last for first, last in _UTM_ZONES)
+    unit = _MAP_UNITS.get(keys.get("ProjLinearUnitsGeoKey", 9001 if metric else 0))
     if model != _PROJECTED or unit is None:
-        return None, "the map names no unit of length, so it gives no area"
+        return None, "the map names no unit of length, so it gives no area; set a scale"
     if "ModelPixelScale" in keys:
         return _pixel_size(abs(keys["ModelPixelScale"][0]), abs(keys["ModelPixelScale"][1]), unit), ""
     if "ModelTransformation" in keys:

@@ -15,6 +15,8 @@ _MARKER = re.compile(rb"\xff[\xc0-\xcf\xda-\xfe]")
 _END = b"\xff\xd9"
 _FRAMES = bytes.fromhex("c0 c1 c2 c3 c5 c6 c7 c9 ca cb cd ce cf")
 _LOSSLESS = bytes.fromhex("c3 c7 cb cf")
+_SEQUENTIAL = bytes.fromhex("c0 c1 c9")
+_JFIF = b"\xff\xe0\0\x10JFIF\0\1\1\0\0\1\0\1\0\0"
 _USUAL_SAMPLINGS = (0x11, 0x21, 0x12, 0x22, 0x41)
 _CORRUPTION = re.compile("premature end|bad huffman|bad arithmetic|instead of rst|inconsistent progression", re.I)
 _LEFT_OVER = re.compile(r"(\d+) extraneous bytes before marker 0x(..)")
@@ -54,18 +56,30 @@ def _is_corrupt(warning: str, jpeg: bytes, end: int) -> bool:
     return not (tail.isascii() or len(set(tail)) <= len(tail) // 4)
 
 
-def _decode_checked(jpeg: bytes, layout: _Layout, mode: str) -> NDArray[Any]:
+def _tidied(jpeg: bytes, layout: _Layout) -> bytes:
+    """Without stray bytes, metadata and harmless faults in the header: libjpeg reports only its first complaint."""
+    kind, channels, parts = jpeg[layout.frame + 1], jpeg[layout.frame + 9], []
+    for segment in (jpeg[part] for part in layout.segments):
+        if segment[4:9] == b"JFIF\0":
+            parts.append(_JFIF)  # it says that the colours are YCbCr
+        elif segment[1] == 0xEE and segment[4:9] == b"Adobe" and len(segment) >= 16:
+            transform = segment[15] and (2 if channels == 4 else 1)
+            parts.append(segment[:15] + bytes([transform]) + segment[16:])
+        elif segment[1] == 0xDA and kind in _SEQUENTIAL:
+            parts.append(segment[:-3] + b"\0\x3f\0")
+        elif segment[1] < 0xE0:
+            parts.append(segment)
+    return b"".join([*parts, memoryview(jpeg)[layout.scan :]])
+
+
+def _decode_checked(jpeg: bytes, mode: str) -> NDArray[Any]:
     import simplejpeg
 
-    if sum(part.stop - part.start for part in layout.segments) != layout.scan:
-        # Stray bytes between the segments would stop the decoder.
-        jpeg = b"".join([*(jpeg[part] for part in layout.segments), jpeg[layout.scan :]])
-        layout = _layout(jpeg)
     space = "GRAY" if mode == "L" else mode
     try:
         array: NDArray[Any] = simplejpeg.decode_jpeg(jpeg, space, strict=True)
     except ValueError as warning:
-        if _is_corrupt(str(warning), jpeg, jpeg.find(_END, layout.scan)):
+        if _is_corrupt(str(warning), jpeg, jpeg.find(_END, _layout(jpeg).scan)):
             raise FileError("the file is damaged: its picture data is corrupt") from warning
         array = simplejpeg.decode_jpeg(jpeg, space, strict=False)
     return array
@@ -94,7 +108,7 @@ def decode_jpeg(file: BinaryIO) -> Decoded:
         raise EOFError
     usual = samplings[0] in _USUAL_SAMPLINGS and set(samplings[1:3]) <= {0x11} and samplings[3:] in (b"", samplings[:1])
     if bits == 8 and usual and not lossless:
-        array = _decode_checked(jpeg, layout, image.mode)
+        array = _decode_checked(_tidied(jpeg, layout), image.mode)
     else:
         array = _decode_rare(jpeg, image.mode, lossless)
     declared = bits if bits not in (8, 16) else None

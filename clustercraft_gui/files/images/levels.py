@@ -13,6 +13,7 @@ from ...core.recipe import Levels
 
 _BIT_DEPTHS = (8, 10, 12, 14, 16)
 _SAMPLED_PIXELS = 1 << 18
+MOST_ODD = 0.01  # of the pixels
 # Resampling and calibration push values a little past their nominal range.
 OVERSHOOT = 0.02
 # Floats that reach past this are grey levels, not reflectances or ratios that exceed 1.
@@ -50,7 +51,8 @@ def _usual_levels(low: float, high: float, floats: bool, whole: bool) -> Levels 
     elif high > _DIMMEST_GREY_LEVELS:
         candidates.append(Levels.of_bits(8))
     for levels in candidates:
-        if low >= -OVERSHOOT * min(high, levels.white) and high <= levels.white * (1 + OVERSHOOT * floats):
+        reach = levels.white if high > _DIMMEST_GREY_LEVELS and levels.white == 255 else min(high, levels.white)
+        if low >= -OVERSHOOT * reach and high <= levels.white * (1 + OVERSHOOT * floats):
             return levels
     return None
 
@@ -61,11 +63,15 @@ def find_levels(values: NDArray[Any], valid: Mask | None) -> Levels:
     Hot and dead pixels are passed over. A small bright object is not, since it is solid.
     """
     sample = _sample(values, valid)
-    odd = max(min(len(sample) // 100, 16), len(sample) // 1000)
-    lowest = np.partition(sample.min(axis=1), odd)[odd]
-    highest = np.partition(sample.max(axis=1), -1 - odd)[-1 - odd]
+    few, several = max(min(len(sample) // 100, 16), len(sample) // 1000), int(len(sample) * MOST_ODD)
+    lows = np.partition(sample.min(axis=1), [few, several])[[few, several]]
+    highs = np.partition(sample.max(axis=1), [-1 - several, -1 - few])[[-1 - few, -1 - several]]
+    # A few pixels are odd wherever they lie. More, such as a hot column, only if they lie far out.
+    span = float(highs[1]) - float(lows[1])
+    lowest = lows[0] if float(lows[1]) - float(lows[0]) <= span else lows[1]
+    highest = highs[0] if float(highs[0]) - float(highs[1]) <= span else highs[1]
     floats = values.dtype.kind == "f"
-    whole = not floats or int(np.count_nonzero((sample != sample.round()).any(axis=1))) <= odd
+    whole = not floats or int(np.count_nonzero((sample != sample.round()).any(axis=1))) <= few
     low = 0.0 if values.dtype.kind == "u" and values.itemsize <= 2 else _solid_extreme(values, valid, lowest, False)
     high = _solid_extreme(values, valid, highest, True)
     if low == high:  # all else is flat, so the odd pixels are the picture

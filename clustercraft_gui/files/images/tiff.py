@@ -1,6 +1,7 @@
 """Decodes TIFF: finds the image among the pages, its channels among the bands, and which pixels hold data."""
 
 import math
+import re
 from contextlib import suppress
 from itertools import islice
 from typing import Any, BinaryIO
@@ -22,22 +23,37 @@ _MODES = {0: "L", 1: "L", 2: "RGB", 3: "P", 4: "L", 5: "CMYK", 6: "YCbCr", 8: "L
 _JPEG = (6, 7)
 _LOSSY = (*_JPEG, 34892)
 _PREMULTIPLIED, _ALPHA = 1, 2
-_NO_DATA_TAG = 42113
+_GDAL_METADATA_TAG, _NO_DATA_TAG = 42112, 42113
 _PAGES_SEARCHED = 32  # thumbnails, overviews and masks lie next to their image
 
 
-def _channel_pages(tiff: Any, page: Any) -> tuple[list[Any], int]:
-    """The pages of the first three channels, and the number of channels, where each has a page."""
-    if page.samplesperpixel == 1 and len(tiff.pages) > 1 and (tiff.is_imagej or tiff.is_ome or tiff.is_shaped):
-        series = tiff.series[0]
-        if "C" in series.axes[:-2]:
-            axis = series.axes.index("C")
-            count, stride = series.shape[axis], math.prod(series.shape[axis + 1 : -2])
-            pages = [series[channel * stride] for channel in range(min(count, 3))]
-            if None in pages:
-                raise FileError("its other channels are in other files; save them in one")
-            return [each.aspage() for each in pages], count
-    return [page], 1
+def _channels(tiff: Any, page: Any) -> tuple[NDArray[Any], int, int]:
+    """(height, width, bands), with the first three channels where each has a page; their number; and the pages'."""
+    described = page.samplesperpixel == 1 and (tiff.is_imagej or tiff.is_ome or tiff.is_shaped)
+    series = tiff.series[0] if described else None
+    pages = max(len(tiff.pages), math.prod(series.shape[:-2]) if series and tiff.is_imagej else 0)
+    if series is None or "C" not in series.axes[:-2]:
+        return _bands(page), 1, pages
+    axis = series.axes.index("C")
+    count, stride = series.shape[axis], math.prod(series.shape[axis + 1 : -2])
+    planes = [_bands(page)]
+    for index in range(stride, stride * min(count, 3), stride):
+        if series.is_truncated:  # ImageJ describes only the first page of a large file, and the rest follow it
+            start, kind = series.dataoffset + index * page.nbytes, tiff.byteorder + page.dtype.char
+            planes.append(tiff.filehandle.read_array(kind, page.size, start).reshape(planes[0].shape))
+        elif series[index] is None:
+            raise FileError("its other channels are in other files; save them in one")
+        else:
+            planes.append(_bands(series[index].aspage()))
+    return np.dstack(planes), count, pages
+
+
+def _named_colours(page: Any) -> list[int]:
+    """The bands that GDAL calls red, green and blue, if it names all three."""
+    text = str(page.tags.valueof(_GDAL_METADATA_TAG, ""))
+    bands = {name: int(band) for band, name in re.findall(r'sample="(\d+)" role="colorinterp">(\w+)<', text)}
+    named = [bands[name] for name in ("Red", "Green", "Blue") if bands.get(name, math.inf) < page.samplesperpixel]
+    return named if len(named) == 3 else []
 
 
 def _check(page: Any) -> None:
@@ -80,7 +96,8 @@ def _not_no_data(page: Any, colours: NDArray[Any]) -> Mask | None:
     if math.isnan(value):
         return None
     with np.errstate(over="ignore"):
-        missing = colours == value
+        # The lowest float is often written with too few digits.
+        missing = colours * np.sign(value) > 0.999 * abs(value) if abs(value) > 1e30 else colours == value
     # In 8 bits, and as 0, the value is also an ordinary level of one band.
     ordinary = value == 0 or colours.itemsize == 1
     return np.asarray(~(missing.all(axis=2) if ordinary else missing.any(axis=2)))
@@ -115,29 +132,36 @@ def _alpha_band(page: Any, mode: str) -> tuple[int | None, int]:
 
 
 def _band_notes(mode: str, used: int, bands: list[int]) -> tuple[str, ...]:
+    def listed(some: list[int]) -> str:
+        if len(some) > 2 and some == list(range(some[0], some[-1] + 1)):
+            return f"bands {some[0] + 1} to {some[-1] + 1}"
+        numbers = [str(band + 1) for band in some]
+        return f"bands {', '.join(numbers[:-1])} and {numbers[-1]}" if len(some) > 1 else f"band {numbers[0]}"
+
     notes = []
-    if mode == "L" and used > 1:
-        notes.append("bands 1 and 2 read as red and green" if used == 2 else "bands 1 to 3 read as red, green and blue")
-    if dropped := [band + 1 for band in bands[used:]]:
-        which = f"band {dropped[0]}" if len(dropped) == 1 else f"bands {dropped[0]} to {dropped[-1]}"
-        notes.append(f"{which} of {len(bands)} not used")
+    if (mode == "L" and used > 1) or bands != sorted(bands):
+        notes.append(f"{listed(bands[:used])} read as {'red and green' if used == 2 else 'red, green and blue'}")
+    if bands[used:]:
+        notes.append(f"{listed(bands[used:])} of {len(bands)} not used")
     return tuple(notes)
 
 
-def _content(pages: list[Any], channels: int) -> tuple[Image.Image | Samples, Mask | None, tuple[str, ...]]:
+def _content(
+    page: Any, array: NDArray[Any], channels: int
+) -> tuple[Image.Image | Samples, Mask | None, tuple[str, ...]]:
     """The colours, where they hold data, and notes on the bands."""
-    page = pages[0]
-    array = _bands(page) if channels == 1 else np.dstack([_bands(each) for each in pages])
     mode = "L" if channels > 1 else _MODES[page.photometric]
     if mode == "YCbCr" and page.compression in _JPEG and page.planarconfig == 1:
         mode = "RGB"
     alpha, alpha_kind = _alpha_band(page, mode)
     bands = [band for band in range(max(channels, array.shape[2])) if band != alpha]
+    named = _named_colours(page) if mode in ("L", "RGB") else []
+    bands = [*named, *(band for band in bands if band not in named)]
     used = min(len(bands), 3) if mode == "L" else Image.getmodebands(mode)
     if len(bands) < used:
         raise FileError(f"it has only {len(bands)} of the {used} bands of {mode}; save it as grey or RGB")
     notes = _band_notes(mode, used, bands)
-    colours = array[..., :used] if bands[used - 1] == used - 1 else array[..., bands[:used]]
+    colours = array[..., :used] if bands[:used] == list(range(used)) else array[..., bands[:used]]
     has_data = _not_no_data(page, colours)
     if alpha is not None and mode not in ("L", "RGB"):
         opaque = array[..., alpha] > array[..., alpha].max() / 2
@@ -150,7 +174,7 @@ def _content(pages: list[Any], channels: int) -> tuple[Image.Image | Samples, Ma
         mode = "RGB"
         colours = np.dstack([colours, np.zeros_like(colours[..., 0])]) if used == 2 else colours
     if alpha is not None:
-        in_place = array.shape[2] == alpha + 1 == colours.shape[2] + 1
+        in_place = array.shape[2] == alpha + 1 == colours.shape[2] + 1 and bands == sorted(bands)
         colours = array if in_place else np.dstack([colours, array[..., alpha]])
         mode += "a" if alpha_kind == _PREMULTIPLIED else "A"
     packed = colours.dtype.kind == "u" and page.bitspersample in range(2, colours.itemsize * 8)
@@ -182,10 +206,11 @@ def decode_tiff(file: BinaryIO) -> Decoded:
     # Without `_multifile`, the metadata of an OME file could make tifffile open other files.
     with tifffile.TiffFile(file, name="image", _multifile=False) as tiff:
         near: list[Any] = [page.aspage() for page in islice(tiff.pages, _PAGES_SEARCHED)]
-        page = next((page for page in near if not (page.is_reduced or page.is_mask)), near[0])
+        below = [page.aspage() for page in near[0].pages or ()] if near[0].is_reduced and not near[0].is_dng else []
+        page = next((page for page in (*near, *below) if not (page.is_reduced or page.is_mask)), near[0])
         helpers = [other for other in near if other is not page and (other.is_reduced or other.is_mask)]
-        pages, channels = _channel_pages(tiff, page)
-        content, has_data, notes = _content(pages, channels)
+        array, channels, pages = _channels(tiff, page)
+        content, has_data, notes = _content(page, array, channels)
         for mask in helpers:
             if mask.is_mask and (mask.imagewidth, mask.imagelength) == (page.imagewidth, page.imagelength):
                 inside = _bands(mask)[..., 0] != 0
@@ -197,7 +222,7 @@ def decode_tiff(file: BinaryIO) -> Decoded:
             _space(page),
             int(page.tags.valueof("Orientation", 1)),
             dpi,
-            max(1, (len(tiff.pages) - len(helpers)) // channels) * page.imagedepth,
+            max(1, (pages - len(helpers)) // channels) * page.imagedepth,
             page.compression in _LOSSY,
             has_data,
             read_calibration(tiff, page, dpi),

@@ -81,6 +81,8 @@ class BatchFolder:
         for name in BATCH_FOLDERS:
             if any(home.is_relative_to((folder / name).resolve()) for home in homes):
                 raise UnusableFileError("write to", folder / name, "it holds inputs, and inputs are never overwritten")
+            if (folder / name).is_symlink():
+                raise UnusableFileError("write to", folder / name, "it is a link, which cannot be replaced whole")
         # The recipe being applied may lie here already, with links that a copy would lose.
         self._has_recipe = _holds(copy, self._recipe)
         if not self._has_recipe:

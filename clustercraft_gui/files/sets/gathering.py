@@ -13,7 +13,7 @@ from ..formats import READABLE
 from ..outputs.names import BATCH_FOLDERS, BATCH_MARKER, series_of
 from ..truth.annotations import NotAnnotationsError, annotated_names
 from .image_set import ImageSet
-from .pairing import Candidate, link_masks
+from .pairing import Candidate, doubtful_example, link_masks
 from .rivals import choose_masks
 from .roles import Look, looks_of, masks_among
 
@@ -87,7 +87,8 @@ def _candidates(files: Iterable[Path]) -> list[Candidate]:
             candidates.append(Candidate.of(file))
         for name in covered or ():
             # The file's own name, as in `train.json`, may say which folder it is for.
-            candidates.append(Candidate(file, file.with_suffix("") / name.parent.name, name.stem, is_entry=True))
+            folders = [part for part in name.parts[bool(name.anchor) : -1] if part != ".."]
+            candidates.append(Candidate(file, file.with_suffix("").joinpath(*folders), name.stem, is_entry=True))
     return candidates
 
 
@@ -110,13 +111,14 @@ def _paired(images: list[Path], files: set[Path], other_masks: set[Path]) -> Ima
     if not linked and unread and (unusable := link_masks(photos, _candidates(unread))):
         kind = _UNREAD[unusable[0].mask.file.suffix.lower()]
         return replace(found, unread=f"The masks are {kind} files, which are not read; save them as PNG or TIFF.")
-    return replace(found, rivals=rivals)
+    used = found.mask_files
+    return replace(found, rivals=rivals, pairing=doubtful_example(link for link in links if link.mask.file in used))
 
 
 def _without_photos(files: dict[Path, str]) -> set[Path]:
     """A folder of masks may hold photos or previews too. If it holds nothing else, they are reported in use."""
     images = {path: label for path, label in files.items() if _is_image(path)}
-    photos = {path for look, paths in looks_of(images) if look == Look.PHOTO for path in paths}
+    photos = {path for look, paths in looks_of(images, all_named=True) if look == Look.PHOTO for path in paths}
     return set(files) - photos if len(photos) < len(files) else set(files)
 
 
@@ -141,6 +143,6 @@ def gather(inputs: Iterable[Path], truth: Path | None = None, *, all_images: boo
     images = [path for path in pictures if path not in masks]
     if len(images) == len(named) == 1 and named[0].is_file() and not shared_with_photos:
         return ImageSet(tuple(images), {images[0]: named[0]}, skipped=tuple(sorted(masks)))
-    outside = {path: f"masks/{label}" for path, label in files.items() if path not in pictures}
+    outside = {path: label for path, label in files.items() if path not in pictures}
     chosen = _without_photos(outside) | (masks & files.keys())
     return _paired(images, chosen, masks - chosen)

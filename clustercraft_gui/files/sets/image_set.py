@@ -5,7 +5,7 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from ..access import shown
-from ..truth.reading import MaskSource, files_of
+from ..truth.reading import ClassMasks, MaskSource, files_of
 
 _NAMES_LISTED = 12
 
@@ -20,7 +20,10 @@ class MaskSet:
 
 def _listed(paths: Sequence[Path]) -> str:
     rest = len(paths) - _NAMES_LISTED
-    return ", ".join(map(shown, paths[:_NAMES_LISTED])) + (f" and {rest:,} more" if rest > 0 else "")
+    listed = paths[:_NAMES_LISTED]
+    distinct = len({path.name for path in listed}) == len(listed)
+    names = (shown(path) if distinct else f"{shown(path.parent)}/{shown(path)}" for path in listed)
+    return ", ".join(names) + (f" and {rest:,} more" if rest > 0 else "")
 
 
 @dataclass(frozen=True)
@@ -31,6 +34,7 @@ class ImageSet:
     skipped: tuple[Path, ...] = ()  # masks that are not used
     rivals: tuple[MaskSet, ...] = ()  # sets of masks that only the user can choose between
     unread: str = ""  # why the files that seem to be the masks cannot be used
+    pairing: str = ""  # a note, where the pairs were made on slight evidence
 
     @property
     def mask_files(self) -> set[Path]:
@@ -42,14 +46,18 @@ class ImageSet:
 
     @property
     def notes(self) -> list[str]:
-        """Lists whatever stayed unpaired or unused."""
+        """Lists whatever stayed unpaired or unused, and says how the rest was paired if that is not plain."""
         lone = [image for image in self.images if self.masks and image not in self.masks]
         groups = (
             ("no mask for", lone),
             ("no image for", self.spare_masks),
             ("taken for masks and skipped:", self.skipped),
         )
-        return [f"{words} {_listed(paths)}" for words, paths in groups if paths]
+        notes = [f"{words} {_listed(paths)}" for words, paths in groups if paths]
+        classes = {name for mask in self.masks.values() if isinstance(mask, ClassMasks) for name, _ in mask.files}
+        if classes:
+            notes.append(f"the masks of each photo are combined, with the classes {', '.join(sorted(classes)[:20])}")
+        return [*notes, self.pairing] if self.pairing and self.masks else notes
 
     def with_masks(self, masks: dict[Path, MaskSource]) -> "ImageSet":
         """With these masks in use, and all others skipped."""

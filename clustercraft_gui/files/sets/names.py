@@ -1,20 +1,28 @@
-"""File names as words and numbers. The word lists here only hint at a file's role; pairing does not need them."""
+"""File and folder names as words and numbers.
+
+Names pair by what they share, whatever the words. The lists here only settle what that leaves open: which words
+say nothing about a particular photo or class, and so what a flat image probably is.
+"""
 
 import re
 import unicodedata
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from functools import lru_cache
+from itertools import takewhile
 from pathlib import Path
 
 Tokens = tuple[str, ...]
 
+SPLITS = frozenset(("train", "val", "valid", "validation", "test"))
 _TOKEN = re.compile(r"\d+|[^\W\d_]+")
+_CAMEL_HUMP = re.compile(r"(?<=[a-z])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z]{2})")
 _MASK_WORD = re.compile(
-    r"\w*masks?|gts?|gtfine|ground|(ground)?truths?|labels?|labelids|lbls?|segs?|segmentation\w*|ann|annot\w*"
-    r"|manual|fg|foreground|binary|instances?|targets?|trimaps?"
+    r"masks?|gts?|(ground)?truths?|labels?|lbls?|segs?|segmentations?|ann|annot(ation)?s?"
+    r"|manual|fg|foreground|binary|instances?|targets?|trimaps?|mattes?|alphas?"
 )
-_PHOTO_WORD = re.compile(r"\w*images?|imgs?|photos?|rgb|raw|originals?|inputs?|jpe?g|png|tiff?|bmp")
+_PHOTO_WORD = re.compile(r"images?|imgs?|photos?|rgb|raw|originals?|inputs?|jpe?g|png|tiff?|bmp")
+_JOINED_ENDING = re.compile(r"(?<=[^\W_])(?=(?:masks?|labels?|annot(?:ation)?s?|images?|imgs?)(?![a-z]))")
 
 
 def plain(text: str) -> str:
@@ -23,20 +31,29 @@ def plain(text: str) -> str:
 
 
 def find_tokens(text: str) -> list[re.Match[str]]:
-    return list(_TOKEN.finditer(plain(text)))
+    return list(_TOKEN.finditer(text))
 
 
 def tokens(text: str) -> Tokens:
     return tuple(token.casefold() for token in _TOKEN.findall(plain(text)))
 
 
-def shape(words: Tokens) -> Tokens:
+def spelled_words(text: str) -> Tokens:
+    """Also parts `leafMask` and `trainannot`, and keeps the case."""
+    return tuple(_TOKEN.findall(_JOINED_ENDING.sub(" ", _CAMEL_HUMP.sub(" ", plain(text)))))
+
+
+def words(text: str) -> Tokens:
+    return tuple(word.casefold() for word in spelled_words(text))
+
+
+def shape(name: Tokens) -> Tokens:
     """With every number replaced by one sign."""
-    return tuple("#" if word.isdecimal() else word for word in words)
+    return tuple("#" if word.isdecimal() else word for word in name)
 
 
-def unpadded(words: Tokens) -> Tokens:
-    return tuple(word.lstrip("0") or "0" if word.isdecimal() else word for word in words)
+def unpadded(name: Tokens) -> Tokens:
+    return tuple(word.lstrip("0") or "0" if word.isdecimal() else word for word in name)
 
 
 def is_mask_word(word: str) -> bool:
@@ -47,14 +64,29 @@ def is_photo_word(word: str) -> bool:
     return bool(_PHOTO_WORD.fullmatch(word))
 
 
-@lru_cache(maxsize=4096)
+def is_generic(word: str) -> bool:
+    return is_mask_word(word) or is_photo_word(word)
+
+
+def says_mask(text: str) -> bool:
+    return any(map(is_mask_word, words(text)))
+
+
+@lru_cache(maxsize=1 << 16)
+def _part_words(part: str) -> frozenset[str]:
+    found: list[str] = []
+    for word in words(part):
+        if word.isdecimal() and found and not is_generic(found[-1]):
+            found[-1] += word
+        else:
+            found.append(word)
+    return frozenset(found)
+
+
+@lru_cache(maxsize=1 << 16)
 def folder_words(folder: Path) -> frozenset[str]:
-    """The words of a whole path, each with the number that follows it: `day_1` and `day1` are one word."""
-    return frozenset(
-        "".join(tokens(word))
-        for part in folder.parts
-        for word in re.findall(r"[^\W_]+(?:[\W_]+\d+(?![^\W_]))*", plain(part))
-    )
+    """The words of a whole path. `day_1` and `day1` are one word, while `masks1` shares its 1 with `images1`."""
+    return frozenset().union(*map(_part_words, folder.parts))
 
 
 def _shared_start(names: Sequence[Tokens]) -> Tokens:
@@ -76,9 +108,9 @@ def own_parts(names: Sequence[Tokens]) -> list[slice]:
     end = _shared_start([name[first:][::-1] for name, first in zip(names, firsts, strict=True)])[::-1]
     parts = []
     for name, first in zip(names, firsts, strict=True):
-        last = (
-            len(name) - len(end) if len(name) - len(end) > first and name[len(name) - len(end) :] == end else len(name)
-        )
+        last = len(name) - len(end)
+        if last <= first or name[last:] != end:
+            last = len(name)
         if len(names) == 1 and (numbers := [place for place, word in enumerate(name) if word.isdecimal()]):
             first, last = numbers[0], numbers[-1] + 1
         while last - first > 1 and is_photo_word(name[last - 1]):
@@ -87,3 +119,29 @@ def own_parts(names: Sequence[Tokens]) -> list[slice]:
             first += 1
         parts.append(slice(first, last))
     return parts
+
+
+def shared_words(names: Sequence[Tokens]) -> frozenset[str]:
+    """The words, wherever they stand, that most of several names have."""
+    uses = Counter(word for name in names for word in set(name) if not word.isdecimal())
+    return frozenset(word for word, count in uses.items() if count >= max(2, 0.6 * len(names)))
+
+
+def shared_ends(stems: Sequence[str]) -> tuple[int, int]:
+    """How many first and last characters several names all share."""
+    if len(set(stems)) < 2:
+        return 0, 0
+    first, last = (
+        len(list(takewhile(lambda letters: len(set(letters)) == 1, zip(*texts, strict=False))))
+        for texts in (stems, [stem[::-1] for stem in stems])
+    )
+    return first, last
+
+
+def joints(stem: str, ends: Iterable[int]) -> Iterator[int]:
+    """Where letters that run together may part a photo's name from an affix: at a capital, or in shared ends."""
+    first, last = ends
+    marked = {found.start() for pattern in (_CAMEL_HUMP, _JOINED_ENDING) for found in pattern.finditer(stem)}
+    for place in range(1, len(stem)):
+        if stem[place - 1 : place + 1].isalpha() and (place <= first or place >= len(stem) - last or place in marked):
+            yield place

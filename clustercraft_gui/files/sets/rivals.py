@@ -3,6 +3,7 @@
 import glob
 from collections import defaultdict
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from itertools import combinations
 from pathlib import Path
@@ -15,13 +16,15 @@ from ...core.meaning import truth_classes
 from ...core.rasters import cross_count
 from ...core.recipe import TruthRules
 from ..images.picture import read_picture
-from ..truth.reading import ClassMasks, MaskSource, read_truth
+from ..truth.reading import ClassMasks, MaskSource, try_truth
 from .image_set import MaskSet
-from .names import Tokens, find_tokens, folder_words, is_mask_word, is_photo_word, plain
-from .pairing import Link
+from .names import Tokens, folder_words, is_generic, spelled_words
+from .pairing import Link, Match
 
-_PHOTOS_COMPARED = 3
-_CLASS_WORDS = ("class", "cls", "category")
+_PHOTOS_COMPARED, _PHOTOS_TRIED = 6, 24
+_CLASS_WORDS = ("class", "cls", "c", "category")
+# These say who drew a mask, or where to look, and not what is in it.
+_NO_CLASS_WORDS = ("roi", "fov", "expert", "rater", "observer", "ground", "fine", "coarse")
 
 
 @dataclass(frozen=True, eq=False)
@@ -36,11 +39,9 @@ def _kinds(links: Sequence[Link]) -> list[_Kind]:
     grouped: dict[tuple[Tokens, str], dict[Path, Link]] = defaultdict(dict)
     # A mask whose path shares more with its photo's comes later, and so wins.
     for link in sorted(links, key=lambda link: len(folder_words(link.mask.folder) & folder_words(link.photo.parent))):
-        mask, (start, stop) = link.mask, link.span
-        own_folders = folder_words(mask.folder) - folder_words(link.photo.parent)
-        words = [found[0] for found in find_tokens(mask.stem)]
-        key = (*sorted(own_folders), *words[:start], *words[stop:])
-        grouped[key, mask.file.suffix.lower()][link.photo] = link
+        own_folders = folder_words(link.mask.folder) - folder_words(link.photo.parent)
+        key = (*sorted(own_folders), *spelled_words(f"{link.before} {link.after}"))
+        grouped[key, link.mask.file.suffix.lower()][link.photo] = link
     return [_Kind(words, own) for (words, _), own in sorted(grouped.items())]
 
 
@@ -52,18 +53,29 @@ class _Samples:
         for kind in kinds:
             for photo in kind.links:
                 counts[photo].append(kind)
+        self.unreadable: set[_Kind] = set()
         self.rasters: dict[_Kind, dict[Path, Raster]] = defaultdict(dict)
-        for photo in sorted(counts, key=lambda photo: (-len(counts[photo]), photo))[:_PHOTOS_COMPARED]:
-            try:
-                picture = read_picture(photo)
-                for kind in counts[photo][:32]:
-                    truth = read_truth(kind.links[photo].mask.file, picture)
+        # Photos with several masks first, and from all over the set.
+        photos = sorted(counts)
+        spread = sorted(range(len(photos)), key=lambda place: (-min(2, len(counts[photos[place]])), place * 0.618 % 1))
+        compared = 0
+        for photo in (photos[place] for place in spread[:_PHOTOS_TRIED]):
+            if compared < _PHOTOS_COMPARED:
+                self._add(photo, counts[photo][:32])
+                compared += any(own[photo].any() for own in self.rasters.values() if photo in own)
+
+    def _add(self, photo: Path, kinds: Sequence[_Kind]) -> None:
+        """A file that cannot be read is reported later, when its photo is measured."""
+        with suppress(FileError):
+            picture = read_picture(photo)
+            for kind in kinds:
+                if truth := try_truth(kind.links[photo].mask.file, picture)[0]:
                     numbers = np.zeros(256, np.uint8)
                     for number, each in enumerate(truth_classes(truth.values, TruthRules()), 1):
                         numbers[list(each.members)] = 0 if each.background or each.ignored else number
                     self.rasters[kind][photo] = numbers[truth.raster]
-            except FileError:
-                continue  # it is reported when its photo is measured
+                else:
+                    self.unreadable.add(kind)
 
     def is_binary(self, kind: _Kind) -> bool:
         return all(((raster == 0) | (raster == raster.max())).all() for raster in self.rasters[kind].values())
@@ -92,9 +104,7 @@ def _class_names(kinds: Sequence[_Kind]) -> list[str] | None:
         return [word for word in kind.words if word.casefold() not in everywhere]
 
     def is_name(word: str) -> bool:
-        return not (
-            word.isdecimal() or is_photo_word(word) or any(is_mask_word(t[0].casefold()) for t in find_tokens(word))
-        )
+        return not (word.isdecimal() or is_generic(word.casefold()) or word.casefold() in _NO_CLASS_WORDS)
 
     if all(word.isdecimal() for kind in kinds for word in own_words(kind)):
         if everywhere.intersection(_CLASS_WORDS):
@@ -110,16 +120,22 @@ def _pattern(kind: _Kind, others: Sequence[_Kind]) -> Path:
     link = next(iter(kind.links.values()))
     if link.mask.is_entry and len(files) == 1:
         return link.mask.file
-    folders = {file.parent for file in files}
-    alone = not any(each.mask.file.parent in folders for other in others for each in other.links.values())
+    folders = {each.mask.file.parent if each.mask.is_entry else each.mask.folder for each in kind.links.values()}
+    alone = not any(
+        each.mask.file.parent in folders or each.mask.folder in folders
+        for other in others
+        for each in other.links.values()
+    )
     if len(folders) == 1 and alone:
-        return link.mask.file.parent
+        return next(iter(folders))
     levels = zip(*(folder.parts for folder in folders), strict=False)
     folder = Path(*(glob.escape(level[0]) if len(set(level)) == 1 else "*" for level in levels))
-    name, found, (start, stop) = plain(link.mask.file.name), find_tokens(link.mask.stem), link.span
-    if link.mask.is_entry or start == stop:
+    name = link.mask.file.name
+    if link.mask.is_entry or link.after == link.mask.stem:
         return folder / glob.escape(name)
-    return folder / f"{glob.escape(name[: found[start].start()])}*{glob.escape(name[found[stop - 1].end() :])}"
+    if link.match == Match.SCATTERED:
+        return folder / f"*{link.mask.file.suffix}"
+    return folder / f"{glob.escape(link.before)}*{glob.escape(link.after + link.mask.file.suffix)}"
 
 
 def _masks(kinds: Sequence[_Kind]) -> dict[Path, MaskSource]:
@@ -130,29 +146,40 @@ def _overlap(kinds: Sequence[_Kind]) -> bool:
     return sum(len(kind.links) for kind in kinds) > len({photo for kind in kinds for photo in kind.links})
 
 
+def _folder_name(kind: _Kind) -> str:
+    return next(iter(kind.links.values())).mask.folder.name.casefold()
+
+
+def _as_classes(kinds: Sequence[_Kind], names: Sequence[str]) -> dict[Path, MaskSource]:
+    files: dict[Path, list[tuple[str, Path]]] = defaultdict(list)
+    for name, kind in zip(names, kinds, strict=True):
+        for photo, link in kind.links.items():
+            files[photo].append((name, link.mask.file))
+    return {photo: ClassMasks(tuple(own)) for photo, own in files.items()}
+
+
 def choose_masks(links: Sequence[Link]) -> tuple[dict[Path, MaskSource], tuple[MaskSet, ...]]:
     """Each photo's mask or else, where only the user can say, the rival sets."""
     kinds = _kinds(links)
     # A VOC export has classes, objects and previews.
-    if voc := [kind for kind in kinds if {"segmentationclass", "segmentationclasspng"} & set(kind.words)]:
-        kinds = [
-            kind for kind in kinds if kind in voc or not any(word.startswith("segmentation") for word in kind.words)
-        ]
-    if not _overlap(kinds):
+    if voc := [kind for kind in kinds if _folder_name(kind) in ("segmentationclass", "segmentationclasspng")]:
+        kinds = [kind for kind in kinds if kind in voc or not _folder_name(kind).startswith("segmentation")]
+    names = _class_names(kinds) if len(kinds) > 1 else None
+    # With one mask for each photo, a word that differs within a folder is still a class: `p1_leaf`, `p2_rust`.
+    in_one_folder = len(set(map(_folder_name, kinds))) == 1
+    if not _overlap(kinds) and not (names and len(set(names)) > 1 and in_one_folder):
         return _masks(kinds), ()
-    samples, names = _Samples(kinds), _class_names(kinds)
+    samples = _Samples(kinds)
     compared = [kind for kind in kinds if samples.rasters[kind]]
     are_images = not any(link.mask.file.suffix.lower() == ".json" for link in links)
     alike = any(samples.agreement(*pair) > 0.5 for pair in combinations(compared, 2))
     if names and are_images and not alike and all(map(samples.is_binary, compared)):
-        files: dict[Path, list[tuple[str, Path]]] = defaultdict(list)
-        for name, kind in zip(names, kinds, strict=True):
-            for photo, link in kind.links.items():
-                files[photo].append((name, link.mask.file))
-        return {photo: ClassMasks(tuple(own)) for photo, own in files.items()}, ()
-    kinds = [kind for kind in kinds if not samples.is_dots(kind)] or kinds
+        return _as_classes(kinds, names), ()
+    kinds = [kind for kind in kinds if kind in compared or kind not in samples.unreadable] or kinds
     distinct: list[_Kind] = []
-    for kind in sorted(kinds, key=lambda kind: -len(kind.links)):
+    for kind in sorted(
+        [kind for kind in kinds if not samples.is_dots(kind)] or kinds, key=lambda kind: -len(kind.links)
+    ):
         if not any(kind in compared and samples.agreement(kind, kept) > 0.98 for kept in distinct):
             distinct.append(kind)
     if not _overlap(distinct):

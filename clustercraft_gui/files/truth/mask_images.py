@@ -50,7 +50,7 @@ def _snapped(
     pixels = f"{snapped.moved:,} in-between pixel{'s' * (snapped.moved != 1)}"
     notes = (f"{pixels} of the mask snapped to its classes",) if snapped.moved else ()
     found = [_purified(code) for code in snapped.codes] if snapped.noisy and kind != "labels" else snapped.codes
-    return GroundTruth(snapped.raster, tuple(describe(found)), notes)
+    return GroundTruth(snapped.raster, tuple(replace(value, noisy=snapped.noisy) for value in describe(found)), notes)
 
 
 def _number_colour(code: int, indexed: bool) -> str:

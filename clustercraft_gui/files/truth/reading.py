@@ -1,5 +1,6 @@
 """Reads a ground truth from a mask image or an annotation file, and aligns it with its photo."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
@@ -11,8 +12,8 @@ from PIL import Image
 from ...core.errors import FileError
 from ...core.instances import tallied
 from ...core.meaning import truth_classes
-from ...core.recipe import TruthRules
-from ...core.truth import GroundTruth
+from ...core.recipe import NONE, TruthRules
+from ...core.truth import WHITE, GroundTruth
 from ..access import refusing
 from ..images import orientation as turning
 from ..images.picture import ImageLike, Picture, decode_image, path_of
@@ -87,26 +88,39 @@ def _read_file(mask: ImageLike | bytes, picture: Picture) -> GroundTruth:
             decoded = decode_image(mask)
             truth, turn = from_image(decoded), decoded.orientation
             truth = with_class_names(truth, path) if path else truth
+            pages = [f"first of {decoded.frames} pages or frames"] if decoded.frames > 1 else []
+            truth = replace(truth, notes=(*truth.notes, *(f"mask: {note}" for note in (*decoded.notes, *pages))))
         return replace(tallied(_aligned(truth, picture, turn), picture.pixels), path=path)
 
 
-def _painted(truth: GroundTruth) -> NDArray[np.bool_]:
-    """All but black. A class such as sky may well hold the border and most of the frame."""
-    blank = next((value.value for value in truth.values if value.is_blank), None)
-    only_white = blank is None and len(truth.values) == 1
-    classes = truth_classes(truth.values, TruthRules("none" if only_white else blank))
+def _are_black_on_white(truths: Sequence[GroundTruth]) -> bool:
+    """One class, such as sky, may hold most of the border and the frame. Two cannot."""
+    if len(truths) == 1:
+        return any(each.background and each.colour == WHITE for each in truth_classes(truths[0].values, TruthRules()))
+    shares = [
+        sum(value.tally.border for value in truth.values if value.colour == WHITE)
+        / sum(value.tally.border for value in truth.values)
+        for truth in truths
+    ]
+    return sum(shares) > max(1.2, len(truths) / 2)
+
+
+def _painted(truth: GroundTruth, black_on_white: bool) -> NDArray[np.bool_]:
+    blank = [value.value for value in truth.values if (value.colour == WHITE if black_on_white else value.is_blank)]
+    rules = TruthRules(blank[0] if blank else NONE if len(truth.values) == 1 else None)
+    classes = truth_classes(truth.values, rules)
     objects = [index for each in classes if not (each.background or each.ignored) for index in each.members]
     return np.isin(np.arange(256), objects)[truth.raster]
 
 
 def _read_classes(masks: ClassMasks, picture: Picture) -> GroundTruth:
     numbers, values = numbered_labels(name for name, _ in masks.files)
+    truths = [_read_file(path, picture) for _, path in masks.files]
+    notes = dict.fromkeys(note for truth in truths for note in truth.notes)
+    black_on_white = _are_black_on_white(truths)
     layers: dict[str, NDArray[np.bool_]] = {}
-    notes: dict[str, None] = {}
-    for name, path in masks.files:
-        truth = _read_file(path, picture)
-        layers[name] = layers[name] | _painted(truth) if name in layers else _painted(truth)
-        notes |= dict.fromkeys(truth.notes)
+    for (name, _), truth in zip(masks.files, truths, strict=True):
+        layers[name] = layers.get(name, False) | _painted(truth, black_on_white)
     raster = np.zeros((picture.height, picture.width), np.uint8)
     sizes = {name: np.count_nonzero(layer) for name, layer in layers.items()}
     for name in sorted(layers, key=lambda name: -sizes[name]):
