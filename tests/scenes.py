@@ -55,6 +55,10 @@ def quarters(x):
 
 CONTENTS = {
     "photo": lambda n: leaf(n)[0],
+    "flat": lambda n: leaf(n, noise=0)[0],
+    "glowing": lambda n: (leaf(n)[1] > 0) * leaf(n, noise=25)[0][..., 1].clip(60),
+    "black leaf": lambda n: leaf(n)[1] != 1,
+    "black rust": lambda n: leaf(n)[1] != 2,
     "plant": lambda n: (leaf(n)[1] > 0) * np.uint8(255),
     "classes": lambda n: leaf(n)[1],
     "leaf": lambda n: (leaf(n)[1] == 1) * np.uint8(255),

@@ -49,7 +49,9 @@ def _vote(truth: GroundTruth, layout: Layout, objects: list[int], blank: int, pi
         return -1
     if len(objects) < _MANY and not _look_alike(truth, objects, blank, pixels):
         return -1
-    return int(len(objects) > 2 or truth.deep)
+    # A few regions on no ordinary background are hardly numbered objects.
+    least = 5 if not truth.values[blank].is_blank else 2 if truth.deep else 3
+    return int(len(objects) >= least)
 
 
 def _blank(values: Sequence[TruthValue], tallies: Sequence[Tally]) -> int | None:

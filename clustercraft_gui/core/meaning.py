@@ -72,6 +72,11 @@ def _find(values: Values, texts: Iterable[str]) -> set[int]:
     return found
 
 
+def _is_band(tally: Tally) -> bool:
+    """Whether it is thin, and mostly has two different values at its sides."""
+    return tally.half_width <= _HAIRLINE and tally.dividing > tally.crossings / 2
+
+
 def _ignored_labels(values: Values) -> dict[int, str]:
     """The values that mask formats set aside, each with the reason."""
     names = {value.value for value in values}
@@ -80,7 +85,9 @@ def _ignored_labels(values: Values) -> dict[int, str]:
     if len(names) > 2:
         reasons["-1"] = _USUAL
     among_indices = len(numbers) == len(names - {NO_DATA}) > 2 and (values[0].from_palette or are_indices(numbers))
-    if among_indices and max(numbers) == 255 and 254 not in numbers:
+    # Where the only other number is a line around it, 255 is the object.
+    outlined = len(numbers) == 3 and any(_is_band(value.tally) for value in values if value.value not in ("0", VOID))
+    if among_indices and max(numbers) == 255 and 254 not in numbers and not outlined:
         reasons[VOID] = _USUAL
     if len(names) > 2 and "0" in names:
         reasons[TRANSPARENT] = _USUAL
@@ -125,11 +132,10 @@ def _ignored_shapes(values: Values, objects: Sequence[int]) -> dict[int, str]:
         rest = total - tally.pixels
         if values[index].labelled or not tally.pixels:
             continue
-        is_band = tally.half_width <= _HAIRLINE and tally.dividing > tally.crossings / 2
         # In a large frame, the cytoplasm around a small nucleus is thin too.
         is_slight = tally.pixels <= rest / 2 or tally.pixels <= _FEW_PIXELS_WIDE * tally.outline / 2
         # A hairline follows the objects' outlines; one thin region among many does not.
-        if is_band and is_slight and tally.outline >= (outlines - tally.outline) / 2:
+        if _is_band(tally) and is_slight and tally.outline >= (outlines - tally.outline) / 2:
             reasons[index] = "as a hairline between two others"
         elif tally.pixels < min(STRAY_PIXELS, rest / 100) and tally.outline > 2 * tally.pixels:
             reasons[index] = f"as {tally.pixels} stray pixel{'s' * (tally.pixels > 1)}"
@@ -244,7 +250,7 @@ def odd_one_out(own: Values, classes: Sequence[TruthClass]) -> list[str]:
     objects = [each for each in classes if not (each.background or each.ignored)]
     if len(objects) == 1 and any(each.background for each in classes):
         for index, value in enumerate(own):
-            if value.value in objects[0].aliases and _surrounds(own, index, range(len(own))):
+            if value.word == objects[0].word and _surrounds(own, index, range(len(own))):
                 return [f"this mask may be inverted: {objects[0].word} holds its border and most of its frame"]
     return []
 

@@ -75,10 +75,12 @@ def colour_value(colour: Colour) -> str:
 
 
 def _two_tone_synonyms(masks: Sequence[Sequence[TruthValue]]) -> dict[tuple[str, Colour], str]:
-    """In black-and-white masks, white is one class, whether it is saved as 1, 255, 65535 or a palette's entry."""
+    """In black-and-white masks, white is one class, whether it is saved as 1, 254, 255, 65535 or a palette's entry."""
     spellings = {(value.value, value.colour) for values in masks for value in values}
     ones = any(value.value == "1" and not value.from_palette for values in masks for value in values)
-    two_tone = all(colour in (BLACK, WHITE) or (ones and name == "1") for name, colour in spellings)
+    two_tone = all(
+        colour == BLACK or min(to_rgb(colour)) >= 250 or (ones and name == "1") for name, colour in spellings
+    )
     if not two_tone or len(spellings) <= 2 or max(map(len, masks)) > 2:
         return {}
     return {(name, colour): "0" if colour == BLACK else "1" if ones else VOID for name, colour in spellings}

@@ -65,6 +65,10 @@ def compressed(compression):
     return lambda path: tifffile.imwrite(path, RGB, compression=compression)
 
 
+BLUE_FIRST = "".join(
+    f'<Item name="COLORINTERP" sample="{band}" role="colorinterp">{name}</Item>'
+    for band, name in enumerate(("Blue", "Green", "Red"))
+)
 STACK = np.stack([PLANES, PLANES * 0])
 COLOUR_TIFFS = {
     "16-bit bands": bands(DEEP, planarconfig="contig"),
@@ -79,6 +83,10 @@ COLOUR_TIFFS = {
         path, STACK.swapaxes(0, 1), ome=True, photometric="minisblack", metadata={"axes": "CZYX"}
     ),
     "ImageJ": lambda path: tifffile.imwrite(path, PLANES, imagej=True, metadata={"axes": "CYX", "mode": "composite"}),
+    "ImageJ with one page": lambda path: tifffile.imwrite(
+        path, PLANES, imagej=True, truncate=True, metadata={"axes": "CYX"}
+    ),
+    "blue first": bands(RGB[..., ::-1], planarconfig="contig", extratags=[(42112, "s", 0, BLUE_FIRST)]),
     "ImageJ stack": lambda path: tifffile.imwrite(path, STACK, imagej=True, metadata={"axes": "ZCYX"}),
 }
 
@@ -113,7 +121,7 @@ def test_no_band_is_dropped_in_silence(tmp_path):
 def test_no_data_is_left_out_and_does_not_set_the_scale(tmp_path, values, missing):
     values = values.copy()
     values[:, :24] = missing
-    tifffile.imwrite(tmp_path / "a.tif", values, photometric="rgb", extratags=[(42113, "s", 0, str(missing))])
+    tifffile.imwrite(tmp_path / "a.tif", values, photometric="rgb", extratags=[(42113, "s", 0, f"{missing:g}")])
     pixels, valid, notes = read(tmp_path / "a.tif")
     assert valid[:, 24:].all() and not valid[:, :24].any()
     assert error(pixels[:, 24:], RGB[:, 24:]) < 1
@@ -187,6 +195,17 @@ def test_stray_bytes_do_no_harm(tmp_path, stray, before):
     (tmp_path / "clean.jpg").write_bytes(jpeg())
     (tmp_path / "stray.jpg").write_bytes(jpeg().replace(before, stray + before, 1))
     assert np.array_equal(read(tmp_path / "stray.jpg")[0], read(tmp_path / "clean.jpg")[0])
+
+
+@pytest.mark.parametrize("fault", [(b"JFIF\0\1", b"JFIF\0\2"), (b"\x11\0\x3f\0", b"\x11\0\0\0")], ids=["JFIF", "scan"])
+def test_a_harmless_fault_in_the_header_neither_refuses_nor_hides_corruption(tmp_path, fault):
+    clean, path = jpeg(photo(0, 200, 200)), tmp_path / "a.jpg"
+    content = clean.replace(*fault, 1)
+    path.write_bytes(content)
+    assert content != clean and error(read(path)[0], photo(0, 200, 200)) < 7
+    path.write_bytes(content[:-700] + content[-300:])
+    with pytest.raises(FileError, match="corrupt"):
+        read(path)
 
 
 def test_a_12_bit_jpeg_keeps_its_declared_depth(tmp_path):

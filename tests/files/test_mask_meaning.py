@@ -31,6 +31,7 @@ POLARITIES = {
     "1-bit": lambda path: save(~SMALL, path, format="PNG"),
     "RGB": lambda path: save(np.dstack([~SMALL * np.uint8(255)] * 3), path, format="PNG"),
     "0 on 1": lambda path: save(~SMALL * np.uint8(1), path, format="PNG"),
+    "black on red": lambda path: save(np.uint8([(255, 0, 0), (0, 0, 0)])[SMALL * 1], path, format="PNG"),
     "16-bit": lambda path: save(~SMALL * np.uint16(65535), path, format="PNG"),
     "inverting TIFF": lambda path: tifffile.imwrite(path, SMALL * np.uint8(255), photometric="miniswhite"),
     "inverting palette": inverting_palette,
@@ -131,6 +132,19 @@ def test_objects_that_look_different_are_classes_unless_the_user_says_so():
     assert len(objects(segment(pixels, truth=numbers, instances=False))) == 12
 
 
+@pytest.mark.parametrize("first", [-1, 1])
+def test_numbered_objects_lie_on_whatever_holds_the_border(first):
+    pixels, numbers = grid_of_objects(64)
+    assert segment(pixels, k=2, truth=numbers.astype(np.int32) + first).score.intersection == 64 * 36
+
+
+def test_a_hairline_around_small_cells_or_with_a_small_number():
+    cell = disc(40, 40, 20, 20, 10) * 1 + disc(40, 40, 20, 20, 8)
+    for band in (2, 128):
+        mask = np.uint8([0, band, 255])[np.tile(cell, (8, 8))]
+        assert objects(segment(mask, truth=mask)) == ["255"]
+
+
 def test_a_set_of_instance_masks_teaches_one_class(tmp_path):
     for count in (1, 2, 12, 300):
         for array, name in zip(grid_of_objects(count), (f"n{count}.png", f"n{count}_cp_masks.png"), strict=True):
@@ -163,6 +177,17 @@ def test_a_small_solid_class_stays_and_scores_0(step):
     mask[50:54, 5:9] = 4
     result = segment(PATCH_PHOTO, k=4, truth=mask * np.uint8(step))
     assert [(row.actual, row.jaccard) for row in result.score.objects][-1] == (16, 0)
+
+
+def test_a_faint_line_of_an_exact_mask_stays():
+    mask = DISC * np.uint8(200)
+    mask[80, 10:50] = 205
+    assert objects(segment(PLAIN, truth=mask)) == ["200", "205"]
+
+
+def test_a_mask_says_which_of_its_pages_it_used(tmp_path):
+    tifffile.imwrite(tmp_path / "a.tif", np.stack([DISC, ~DISC]))
+    assert segment(PLAIN, k=2, truth=tmp_path / "a.tif").notes == ["mask: first of 2 pages or frames"]
 
 
 def test_scattered_pixels_are_ignored_and_not_snapped():

@@ -8,7 +8,7 @@ import pytest
 from PIL import Image
 
 from clustercraft_gui import FileError, Recipe, apply, learn
-from tests.scenes import lay_out, save
+from tests.scenes import disc, lay_out, leaf, save
 
 
 def learned_from(images, truth=None):
@@ -26,6 +26,13 @@ LAYOUTS = {
     "twins": {"{}.jpg": "photo", "{}.png": "plant"},
     "own suffixes": {"images/2{}_training.tif": "photo", "1st_manual/2{}_manual1.gif": "plant"},
     "own prefixes": {"scan_00{}.png": "photo", "drawing_{}.png": "plant"},
+    "a capital": {"images/oak{}a.png": "photo", "masks/oak{}aGT.png": "plant"},
+    "run together": {"oak{}a.png": "photo", "oak{}adrawn.png": "plant"},
+    "a word in the middle": {"images/a_img_{}.png": "photo", "masks/a_road_{}.png": "plant"},
+    "masks in a folder each": {"images/p{}.png": "photo", "masks/p{}/plant.png": "plant"},
+    "a telling parent": {"segmentation/images/{}.png": "glowing", "segmentation/masks/{}.png": "plant"},
+    "flat photos": {"a{}.png": "flat", "a{}_x.png": "colours"},
+    "previews": {"{}_json/img.png": "photo", "{}_json/label.png": "plant", "{}_json/label_viz.png": "photo"},
     "a folder each": {"case{}/image.png": "photo", "case{}/tumour.png": "plant"},
     "three kinds": {
         "plant{}_rgb.png": "photo",
@@ -55,9 +62,10 @@ def test_three_photos_make_three_pairs_and_three_rows(tmp_path, layout):
     [
         {"masks/p{}-leaf-0.png": "leaf", "masks/p{}-rust-0.png": "rust"},
         {"masks/p{}_leaf_mask.png": "plant", "masks/p{}_rust_mask.png": "rust"},
+        {"masks/p{}_leaf.png": "black leaf", "masks/p{}_rust.png": "black rust"},
         {"masks/leaf/p{}.png": "leaf", "masks/rust/p{}.png": "rust"},
     ],
-    ids=["Label Studio", "nested", "folders"],
+    ids=["Label Studio", "nested", "black on white", "folders"],
 )
 def test_one_mask_for_each_class(tmp_path, layout):
     folder = lay_out(tmp_path, {"images/p{}.png": "photo"} | layout)
@@ -114,6 +122,10 @@ def test_matlab_masks_are_refused_by_name(tmp_path):
         (("images/train/1.png", "images/val/1.png"), "masks/train/1.png"),
         (("train/images/1.png", "val/images/1.png"), "train/masks/1.png"),
         (("train_images/1.png", "val_images/1.png"), "train_masks/1.png"),
+        (("train/1.png", "val/1.png"), "trainannot/1.png"),
+        (("imagesTr/1.png", "imagesTs/1.png"), "labelsTr/1.png"),
+        (("images1/1.png", "images2/1.png"), "masks1/1.png"),
+        (("train/images/1.png", "val/images/1.jpg"), "train/masks/1.png"),
         (("day 1/1.png", "day 2/1.png"), "day 1/1_mask.png"),
         (("a_2.png", "a.png"), "a_2_mask.png"),
         (("a_b.png", "a.png"), "a_b_mask.png"),
@@ -167,3 +179,48 @@ def test_learning_skips_a_damaged_file_and_says_so(tmp_path, damaged):
     learned = learned_from(folder / "images", folder / "masks")
     assert (len(learned.images), len(learned.recipe.learned_from), learned.validation.jaccard) == (2, 2, 1)
     assert learned.notes[0].startswith("p2.png skipped")
+
+
+def test_words_that_differ_pair_with_a_note_unless_they_are_splits(tmp_path):
+    folder = lay_out(tmp_path, {"p/test_{}.png": "photo", "a/train_{}.png": "plant", "b/drawn_{}.png": "plant"})
+    with pytest.raises(FileError, match="pairs with an image"):
+        learn(folder / "p", folder / "a")
+    assert "as drawn_1.png with test_1.png" in learned_from(folder / "p", folder / "b").notes[0]
+
+
+def test_rivals_are_compared_where_they_have_objects(tmp_path):
+    folder = lay_out(tmp_path, {"{}.png": "photo", "anna/{}.png": "plant", "bert/{}.png": "another rater"}, range(9))
+    for path in folder.glob("*/[0-6].png"):
+        Image.new("L", (120, 90)).save(path)
+    with pytest.raises(FileError, match="2 sets of masks"):
+        learn(folder)
+
+
+def white_at_index_0(inside, path):
+    image = Image.fromarray(inside.astype(np.uint8))
+    image.putpalette([255] * 3 + [0] * 3)
+    image.save(path)
+
+
+def lossy(quality):
+    colours = np.uint8([(0, 0, 0), (200, 40, 90)])
+    return lambda inside, path: save(colours[inside * 1], path, format="JPEG", quality=quality)
+
+
+MASK_WRITERS = {
+    "8-bit": lambda inside, path: save(~inside * np.uint8(255), path),
+    "16-bit": lambda inside, path: save(~inside * np.uint16(65535), path),
+    "palette": white_at_index_0,
+    "JPEG 75": lossy(75),
+    "JPEG 90": lossy(90),
+}
+
+
+@pytest.mark.parametrize("kinds", [("8-bit", "16-bit"), ("8-bit", "palette"), ("JPEG 75", "JPEG 90")], ids=str)
+def test_one_class_is_one_however_each_mask_was_saved(tmp_path, kinds):
+    for number in range(4):
+        save(leaf(number)[0], tmp_path / f"{number}.png")
+        MASK_WRITERS[kinds[number % 2]](leaf(number)[1] > 0, tmp_path / f"{number}_gt.png")
+    learned = learned_from(tmp_path, tmp_path)
+    assert (len(learned.recipe.classes), learned.notes) == (2, ())
+    assert learned.validation.union == pytest.approx(4 * disc().sum(), rel=0.05)

@@ -26,6 +26,13 @@ def test_a_few_odd_pixels_decide_nothing(odd_pixels, scale, odd):
     assert greys(values) == pytest.approx(greys(cells()), abs=2)
 
 
+def test_a_hot_column_decides_nothing():
+    values = np.tile(cells(), (2, 3))
+    values[:, 70] = 65535
+    result = segment(values)
+    assert "12-bit" in result.notes[0] and not result.doubts
+
+
 def test_a_small_bright_object_is_not_odd():
     values = np.full((400, 400), 900, np.uint16)
     values[10:14, 10:14] = 40_000

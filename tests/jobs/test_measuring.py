@@ -42,7 +42,9 @@ def test_areas_follow_the_file_and_a_tiff_export_keeps_them(tmp_path, kind):
         assert after.geotiff_metadata == before.geotiff_metadata
 
 
-@pytest.mark.parametrize(("options", "cause"), [(geotiff(2, 4326), "degrees"), (geotiff(1, 3857), "Mercator")])
+@pytest.mark.parametrize(
+    ("options", "cause"), [(geotiff(2, 4326), "degrees"), (geotiff(1, 3857), "Mercator"), (geotiff(1, 2263), "no unit")]
+)
 def test_a_map_without_true_lengths_gives_no_area(tmp_path, options, cause):
     tifffile.imwrite(tmp_path / "a.tif", PIXELS, **options)
     result = segment(tmp_path / "a.tif", k=2)

@@ -188,3 +188,11 @@ def test_a_retouched_plate_is_neither_removed_nor_replaced_unasked(tmp_path):
     assert len(contents(tmp_path)) == 3 and b"an editor" in retouched.read_bytes()
     export(three, "plates", tmp_path, overwrite=True)
     assert b"an editor" not in retouched.read_bytes()
+
+
+def test_a_run_that_measures_nothing_leaves_the_earlier_results(tmp_path, images):
+    apply(TWO, images, tmp_path / "out")
+    before = contents(tmp_path / "out")
+    with pytest.raises(FileError, match="no such file"):
+        apply(TWO, tmp_path / "mistyped", tmp_path / "out")
+    assert contents(tmp_path / "out") == before

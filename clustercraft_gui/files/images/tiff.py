@@ -51,7 +51,7 @@ def _channels(tiff: Any, page: Any) -> tuple[NDArray[Any], int, int]:
 def _named_colours(page: Any) -> list[int]:
     """The bands that GDAL calls red, green and blue, if it names all three."""
     text = str(page.tags.valueof(_GDAL_METADATA_TAG, ""))
-    bands = {name: int(band) for band, name in re.findall(r'sample="(\d+)" role="colorinterp">(\w+)<', text)}
+    bands = {name: int(band) for band, name in re.findall(r'sample="(\d+)" role="colorinterp">(\w+)<', text)[::-1]}
     named = [bands[name] for name in ("Red", "Green", "Blue") if bands.get(name, math.inf) < page.samplesperpixel]
     return named if len(named) == 3 else []
 

@@ -21,7 +21,7 @@ from .names import Tokens, folder_words, is_generic, shape, tokens, unpadded
 
 _Affix = tuple[Tokens, Tokens]
 _COMMON_AFFIXES = 16  # of a folder; rarer ones explain no other mask
-_MOST_NAMESAKES = 256  # among more photos of one name, only the folders' words can choose
+_MOST_NAMESAKES = 24  # among more photos of one name, only the folders' words can choose
 
 
 class Match(IntEnum):

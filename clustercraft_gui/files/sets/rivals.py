@@ -24,7 +24,8 @@ from .pairing import Link, Match
 _PHOTOS_COMPARED, _PHOTOS_TRIED = 6, 24
 _CLASS_WORDS = ("class", "cls", "c", "category")
 # These say who drew a mask, or where to look, and not what is in it.
-_NO_CLASS_WORDS = ("roi", "fov", "expert", "rater", "observer", "ground", "fine", "coarse")
+_RATER_WORDS = ("expert", "rater", "observer", "annotator")
+_NO_CLASS_WORDS = (*_RATER_WORDS, "roi", "fov", "fine", "coarse")
 
 
 @dataclass(frozen=True, eq=False)
@@ -106,6 +107,8 @@ def _class_names(kinds: Sequence[_Kind]) -> list[str] | None:
     def is_name(word: str) -> bool:
         return not (word.isdecimal() or is_generic(word.casefold()) or word.casefold() in _NO_CLASS_WORDS)
 
+    if any(word.casefold().startswith(_RATER_WORDS) for kind in kinds for word in kind.words):
+        return None
     if all(word.isdecimal() for kind in kinds for word in own_words(kind)):
         if everywhere.intersection(_CLASS_WORDS):
             return [" ".join(["class", *own_words(kind)]) for kind in kinds]
