@@ -1,15 +1,21 @@
 """Feeds our parsers mutated files under a cap on memory and time: python -m tests.files.fuzz CASES"""
 
 import copy
+import io
 import json
 import resource
+import shutil
 import signal
 import sys
 import tempfile
 import warnings
 from collections import Counter
+from contextlib import suppress
 from pathlib import Path
 from random import Random
+
+import numpy as np
+import tifffile
 
 from clustercraft_gui import ClusterCraftError, export, segment
 from clustercraft_gui.core.colours import parse_colours
@@ -67,11 +73,12 @@ COCO = {
     "images": [{"id": 1, "file_name": "leaf.png", "width": 120, "height": 90}],
     "categories": [{"id": 1, "name": "a"}],
     "annotations": [
-        {"image_id": 1, "category_id": 1, "segmentation": segmentation}
+        {"image_id": 1, "category_id": 1, "segmentation": segmentation, "bbox": [1, 2, 30, 40]}
         for segmentation in (
             [[1, 1, 50, 1, 50, 60]],
             {"size": [90, 120], "counts": [800, 10000]},
             {"size": [90, 120], "counts": "Pi0`h9"},
+            [],
         )
     ],
 }
@@ -110,13 +117,44 @@ def use_recipe(path):
         export(result, kind, path.with_name(name))
 
 
+def tiff_files():
+    pixels, keys = np.arange(192, dtype=np.uint16).reshape(8, 8, 3), (1, 1, 0, 2, 1024, 0, 1, 1, 3072, 0, 1, 32633)
+    geo = [(33550, "d", 3, (1, 1, 0)), (34735, "H", 12, keys), (42113, "s", 0, "0")]
+    forms = [
+        (pixels, {"extratags": geo}),
+        (pixels.T, {"imagej": True, "resolution": (2, 2), "metadata": {"axes": "CYX", "unit": "um"}}),
+        (np.float32(pixels), {"photometric": "minisblack", "planarconfig": "contig", "metadata": None}),
+    ]
+    files = [io.BytesIO() for _ in forms]
+    for file, (array, options) in zip(files, forms, strict=True):
+        tifffile.imwrite(file, array, **options)
+    return [file.getvalue() for file in files]
+
+
+def overwrite_bytes(content, random):
+    """In the tags, and without moving any."""
+    content = bytearray(content)
+    for _ in range(random.randint(1, 3)):
+        content[random.randrange(min(420, len(content)))] = random.choice([0, 1, 2, 3, 4, 5, 8, 12, 16, 255])
+    return content
+
+
+def use_image(path):
+    image = shutil.copy(path, path.with_name("input.tif"))
+    export(segment(image, k=2), "image", path.with_name("out.tif"))
+    with suppress(ClusterCraftError):  # it is rarely a mask
+        segment(image, k=2, truth=image).prepared()
+
+
 def main(cases):
     warnings.simplefilter("error")
-    recipe = json.loads((FIXTURES / "recipe-v1.json").read_text())
+    recipes = [json.loads(path.read_text()) for path in sorted(FIXTURES.glob("recipe-v*.json"))]
+    tiffs = tiff_files()
     targets = {
-        "recipe": (lambda random: mutate(recipe, random), use_recipe),
+        "recipe": (lambda random: mutate(random.choice(recipes), random), use_recipe),
         "labelme": (lambda random: mutate(LABELME, random), lambda path: segment(LEAF, truth=path).notes),
         "coco": (lambda random: mutate(COCO, random), lambda path: segment(LEAF, truth=path).notes),
+        "tiff": (lambda random: overwrite_bytes(random.choice(tiffs), random), use_image),
         "gpl": (lambda random: mutate_bytes(b"GIMP Palette\nName: a\n#\n1 2 3 b\n255 0 9\n", random), read_gpl),
         "colours": (
             lambda random: mutate_bytes(b"#0c1707, 828490;#fa0", random),

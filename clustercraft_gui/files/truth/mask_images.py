@@ -85,11 +85,12 @@ def _colour_name(colour: str) -> str:
 
 def _from_colours(rgb: NDArray[Any], lossy: bool) -> GroundTruth:
     if rgb.dtype != np.uint8:
-        rgb = (
-            (rgb * (255 / (1 if rgb.dtype.kind in "fb" else 65535 if rgb.max() > 255 else 255)))
-            .round()
-            .astype(np.uint8)
-        )
+        top = float(rgb.max())
+        full = 1 if rgb.dtype.kind in "fb" and top <= 1 else 255 if top <= 255 else 65535
+        used = np.flatnonzero(rgb.any(axis=(0, 1)))
+        if 255 < top < full / 2 and len(used) == 1:  # deep numbers in one channel, which 8 bits would merge
+            return _from_numbers(np.ascontiguousarray(rgb[..., used[0]]), lossy)
+        rgb = (rgb * (255 / full)).clip(0, 255).round().astype(np.uint8)
     codes = rgb[..., 0].astype(np.uint32) << 16 | rgb[..., 1].astype(np.uint32) << 8 | rgb[..., 2]
 
     def describe(codes: list[int]) -> list[TruthValue]:
@@ -160,6 +161,7 @@ def _from_samples(samples: Samples, has_data: Mask | None, lossy: bool) -> Groun
             return _with_gaps(channels, opaque, TRANSPARENT, lossy)
     if channels.dtype.kind == "f":
         has_data = np.asarray(np.isfinite(channels).all(axis=2) & (True if has_data is None else has_data))
+        channels = np.where(np.isfinite(channels), channels, 0).astype(np.float64).clip(-(2**31), 2**31)
     # Rasterising tools declare 0 as no-data, and mean the background.
     if has_data is not None and not has_data.all() and (channels.any(axis=2) != has_data).any():
         return _with_gaps(channels, has_data, NO_DATA, lossy)
