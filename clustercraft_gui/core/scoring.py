@@ -181,7 +181,8 @@ def as_classes(best: Score) -> tuple[list[PixelClass], list[int]]:
     classes, numbers = [first], [0] * len(best.match)
     for row in best.rows:
         if row.is_object:
-            name, colour = row.truth.name, row.truth.colour
+            # A column headed “0 %” would read as a figure.
+            name, colour = "object" if row.truth.name == "0" else row.truth.name, row.truth.colour
             while name.casefold() in (pixel_class.name.casefold() for pixel_class in classes):
                 name += " (2)"
             for label in row.labels:

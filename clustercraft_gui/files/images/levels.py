@@ -12,7 +12,7 @@ from ...core.parallel import in_parallel, strips
 from ...core.recipe import Levels
 
 _BIT_DEPTHS = (8, 10, 12, 14, 16)
-_SAMPLED_PIXELS = 1 << 18
+_SAMPLED_PIXELS = 1 << 16
 MOST_ODD = 0.01  # of the pixels
 # Resampling and calibration push values a little past their nominal range.
 OVERSHOOT = 0.02
@@ -21,13 +21,13 @@ _DIMMEST_GREY_LEVELS = 16
 
 
 def _sample(values: NDArray[Any], valid: Mask | None) -> NDArray[Any]:
-    """(pixels, channels), from an even grid."""
+    """(channels, pixels), from an even grid. In this order NumPy compares the channels ten times faster."""
     count = values.shape[0] * values.shape[1] if valid is None else np.count_nonzero(valid)
     step = max(1, math.isqrt(count // _SAMPLED_PIXELS))
-    if valid is None:
-        return values[::step, ::step].reshape(-1, values.shape[2])
-    sample: NDArray[Any] = values[::step, ::step][valid[::step, ::step]]
-    return sample if len(sample) else values[valid]
+    sample = values[::step, ::step]
+    if valid is not None:
+        sample = sample[valid[::step, ::step]] if valid[::step, ::step].any() else values[valid]
+    return np.ascontiguousarray(np.moveaxis(sample, -1, 0)).reshape(values.shape[2], -1)
 
 
 def _solid_extreme(values: NDArray[Any], valid: Mask | None, start: Any, highest: bool) -> float:
@@ -63,17 +63,20 @@ def find_levels(values: NDArray[Any], valid: Mask | None) -> Levels:
     Hot and dead pixels are passed over. A small bright object is not, since it is solid.
     """
     sample = _sample(values, valid)
-    few, several = max(min(len(sample) // 100, 16), len(sample) // 1000), int(len(sample) * MOST_ODD)
-    lows = np.partition(sample.min(axis=1), [few, several])[[few, several]]
-    highs = np.partition(sample.max(axis=1), [-1 - several, -1 - few])[[-1 - few, -1 - several]]
+    count = sample.shape[1]
+    few, several = max(min(count // 100, 16), count // 1000), int(count * MOST_ODD)
+    lows = np.partition(sample.min(axis=0), [few, several])[[few, several]]
+    highs = np.partition(sample.max(axis=0), [-1 - several, -1 - few])[[-1 - few, -1 - several]]
     # A few pixels are odd wherever they lie. More, such as a hot column, only if they lie far out.
     span = float(highs[1]) - float(lows[1])
     lowest = lows[0] if float(lows[1]) - float(lows[0]) <= span else lows[1]
     highest = highs[0] if float(highs[0]) - float(highs[1]) <= span else highs[1]
     floats = values.dtype.kind == "f"
-    whole = not floats or int(np.count_nonzero((sample != sample.round()).any(axis=1))) <= few
-    low = 0.0 if values.dtype.kind == "u" and values.itemsize <= 2 else _solid_extreme(values, valid, lowest, False)
-    high = _solid_extreme(values, valid, highest, True)
+    whole = not floats or int(np.count_nonzero((sample != sample.round()).any(axis=0))) <= few
+    usual = _usual_levels(float(lowest), float(highest), floats, whole)
+    if usual and valid is None and usual.black <= values.min() and values.max() <= usual.white:
+        return usual  # no pixel is odd, so there are no patches to look for
+    low, high = _solid_extreme(values, valid, lowest, False), _solid_extreme(values, valid, highest, True)
     if low == high:  # all else is flat, so the odd pixels are the picture
         low, high = float(sample.min()), float(sample.max())
     return _usual_levels(low, high, floats, whole) or Levels(low if low < high else low - abs(low) - 1, high)
@@ -103,4 +106,4 @@ def describe(levels: Levels) -> str:
 def clipped_share(values: NDArray[Any], valid: Mask | None, levels: Levels) -> float:
     """The share of the pixels that have a channel outside the levels."""
     sample, slack = _sample(values, valid).astype(np.float64), OVERSHOOT * (levels.white - levels.black)
-    return float(((sample < levels.black - slack) | (sample > levels.white + slack)).any(axis=1).mean())
+    return float(((sample < levels.black - slack) | (sample > levels.white + slack)).any(axis=0).mean())

@@ -77,6 +77,8 @@ def look_of(path: Path, named: bool) -> Look | None:
         decoded, grey, equal = _reduced(decode_image(path))
     except (FileError, OSError):
         return None if named else Look.DAMAGED
+    if equal < 0.5 and not named:
+        return Look.PHOTO  # even one so dim that its noise would pass for a few classes
     try:
         values = from_image(decoded).values
     except NotAMaskError:
@@ -86,8 +88,8 @@ def look_of(path: Path, named: bool) -> Look | None:
         return Look.PHOTO
     if any(value.value == CUT_OUT for value in values):
         return Look.NAMED_MASK if named else Look.PHOTO
-    if equal < 0.5 and not (named and decoded.lossy):
-        return Look.PHOTO  # so dim or plain that its noise passes for a few classes
+    if equal < 0.5 and not decoded.lossy:
+        return Look.PHOTO
     if len(values) == 1:
         return None
     return Look.NAMED_MASK if named else _flat_look(values, grey)

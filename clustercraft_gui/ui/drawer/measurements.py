@@ -21,6 +21,7 @@ from ..document import Document
 from ..loader import Loader
 from ..table import Cell, Column, Table, amount_text, score_text, share_text
 
+_STATUS = 1
 _Entry = tuple[Measurement, list[Cell], list[float | str]]  # with its cells and their sort keys
 
 
@@ -28,7 +29,7 @@ def _columns(recipe: Recipe, unit: str | None) -> list[Column]:
     names = batch.part_names(recipe)
     return [
         Column("File", 16),
-        Column("Status", 34, tip="A row that says “check” keeps its numbers, but they may be wrong"),
+        Column("Status", 8, tip="A row that says “check” keeps its numbers, but they may be wrong"),
         Column("Distance", 11, True, "How far the colours lie from the recipe's; odd photos are high"),
         Column("Jaccard", 10, True),
         Column("Learned", 10, True, "Used in learning, and so left out of the held-out score"),
@@ -82,7 +83,7 @@ class MeasurementsPage(QWidget):
         self.open_folder = action(self, "Show folder", lambda: self._reveal(self._folder))
         self.summary, self.table = ElidedLabel(""), Table("Measurements")
         header = self.table.horizontalHeader()
-        header.setSortIndicator(1, Qt.SortOrder.DescendingOrder)
+        header.setSortIndicator(_STATUS, Qt.SortOrder.DescendingOrder)
         header.sortIndicatorChanged.connect(self._sort)
         header.sortIndicatorChanged.connect(lambda: self.table.scrollToTop())
         self.table.setHorizontalScrollMode(Table.ScrollMode.ScrollPerPixel)
@@ -212,6 +213,8 @@ class MeasurementsPage(QWidget):
             "↓" if header.sortIndicatorOrder() == Qt.SortOrder.DescendingOrder else "↑",
             list(self._columns),
         )
+        if any(measured.status != OK for measured, _, _ in self._entries):
+            columns[_STATUS] = replace(columns[_STATUS], digits=36)
         columns[place] = replace(columns[place], title=f"{columns[place].title} {arrow}")
         self.table.display(columns, [cells for _, cells, _ in self._entries])
         self.table.display_selection(
