@@ -7,6 +7,7 @@ from statistics import median
 from PIL import Image
 
 LARGE = 7.9e6  # cameras round their megapixels up
+Image.MAX_IMAGE_PIXELS = None  # one photo is enlarged to 240 megapixels
 
 
 def run_part(part, arguments):

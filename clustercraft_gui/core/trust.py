@@ -43,16 +43,13 @@ def _shift_and_spread(
 
     Lightness counts in full: with little weight it moves no label itself, but exposure changes chroma too.
     """
-    shares, numbers = np.array(seen.shares) + 1e-9, np.array(parts)
-    shift = spread = 0.0
-    for part in set(parts):
-        own = numbers == part
-        if pixels := float(assignment.pixels[own].sum()):
-            learned = np.average(centroids[own], axis=0, weights=shares[own])
-            shift += pixels * ((assignment.sums[own].sum(axis=0) / pixels - learned) ** 2).sum()
-            spread += pixels * np.average(((centroids[own] - learned) ** 2).sum(axis=1), weights=shares[own])
-    total = assignment.pixels.sum()
-    return math.sqrt(shift / total), math.sqrt(spread / total + seen.distance**2)
+    members = np.arange(max(parts) + 1)[:, None] == np.array(parts)  # (classes, centroids)
+    weights = members * (np.array(seen.shares) + 1e-9)
+    weights /= weights.sum(axis=1, keepdims=True).clip(1e-12)
+    learned, pixels = weights @ centroids, members @ assignment.pixels
+    shifts = ((members @ assignment.sums / pixels.clip(1)[:, None] - learned) ** 2).sum(axis=1)
+    spreads = weights @ ((centroids - learned[list(parts)]) ** 2).sum(axis=1)
+    return math.sqrt(pixels @ shifts / pixels.sum()), math.sqrt(pixels @ spreads / pixels.sum() + seen.distance**2)
 
 
 def with_drift(seen: Seen, groups: Sequence[tuple[Assignment, int]], centroids: Matrix, parts: Sequence[int]) -> Seen:
