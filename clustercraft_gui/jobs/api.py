@@ -82,7 +82,7 @@ def export(
 ) -> None:
     """Saves the image, labels, plates, cutouts, palette, table, scores, animation or recipe.
 
-    A JSON file of another kind is replaced only with `overwrite`.
+    A JSON or CSS file of another kind, or a retouched plate or cut-out, is replaced only with `overwrite`.
     """
     exports.export(result, kind, Path(path), View(view, float(opacity)), overwrite)
 
