@@ -49,6 +49,10 @@ class TruthClass:
         """What a recipe calls it, in any mask of the set."""
         return OBJECTS if self.instances else self.values[0]
 
+    @property
+    def is_object(self) -> bool:
+        return not (self.background or self.ignored)
+
 
 def _light_value(values: Values, scored: Sequence[int]) -> int | None:
     """White or, of two plain values such as 0 and 1 or black and red, the lighter."""
@@ -247,7 +251,7 @@ def belies(values: Values, rules: TruthRules) -> bool:
 
 def odd_one_out(own: Values, classes: Sequence[TruthClass]) -> list[str]:
     """A note if, in this one mask of a set, the set's only object lies where a background would."""
-    objects = [each for each in classes if not (each.background or each.ignored)]
+    objects = [each for each in classes if each.is_object]
     if len(objects) == 1 and any(each.background for each in classes):
         for index, value in enumerate(own):
             if value.word == objects[0].word and _surrounds(own, index, range(len(own))):
@@ -273,7 +277,7 @@ def unused_rules(values: Values, rules: TruthRules) -> list[str]:
 
 def settled_rules(classes: Sequence[TruthClass]) -> TruthRules:
     """Rules that give these classes, whichever of them a mask lacks."""
-    objects = [c for c in classes if not (c.background or c.ignored)]
+    objects = [c for c in classes if c.is_object]
     instances = any(c.instances for c in objects)
     return TruthRules(
         background=next((c.values[0] for c in classes if c.background), NONE),

@@ -65,7 +65,7 @@ def _fill(raster: RasterOut, corners: Matrix, value: int) -> None:
                 raster[row, column] = value
 
 
-def fill_polygon(raster: RasterOut, points: Sequence[Sequence[float]] | Matrix, value: int) -> None:
+def fill_polygon(raster: RasterOut, points: Sequence[Sequence[float]], value: int) -> None:
     """Sets the pixels whose centres are inside. Pillow would add the outline, and so bias areas."""
     _fill(raster, np.array(points, np.float64) - 0.5, int(value))
 

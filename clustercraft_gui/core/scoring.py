@@ -29,7 +29,7 @@ class ClassScore:
 
     @property
     def is_object(self) -> bool:
-        return not (self.truth.background or self.truth.ignored)
+        return self.truth.is_object
 
     @property
     def union(self) -> int:

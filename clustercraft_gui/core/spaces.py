@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 
 import numpy as np
+from numpy.typing import NDArray
 
 from .arrays import Matrix, Points, PointsOut, Raster, Vector
 from .colours import Colour, to_rgb
@@ -16,9 +17,20 @@ _PRIMARIES = np.array(
 _TO_XYZ = _PRIMARIES / _PRIMARIES.sum(axis=1, keepdims=True)
 _FROM_XYZ = np.linalg.inv(_TO_XYZ)
 _MIX = _TO_XYZ.astype(np.float32)
-_ENCODED = np.arange(256) / 255
-_LINEAR = np.where(_ENCODED <= 0.04045, _ENCODED / 12.92, ((_ENCODED + 0.055) / 1.055) ** 2.4).astype(np.float32)
 _KNEE = 6 / 29
+
+
+def light_of(signal: NDArray[np.float64]) -> NDArray[np.float64]:
+    """Undoes sRGB's curve. Both run from 0 to 1."""
+    return np.where(signal <= 0.04045, signal / 12.92, ((signal + 0.055) / 1.055) ** 2.4)
+
+
+def signal_of(light: NDArray[np.float64]) -> NDArray[np.float64]:
+    """Applies sRGB's curve. Both run from 0 to 1."""
+    return np.where(light <= 0.0031308, 12.92 * light, 1.055 * light ** (1 / 2.4) - 0.055)
+
+
+_LINEAR = light_of(np.arange(256) / 255).astype(np.float32)
 
 
 @helper
@@ -80,7 +92,7 @@ def to_srgb(centroids: Matrix, space: Space) -> Matrix:
     compressed = np.stack([y + centroids[:, 1] / 500, y, y - centroids[:, 2] / 200], axis=1)
     xyz = np.where(compressed > _KNEE, compressed**3, 3 * _KNEE**2 * (compressed - 4 / 29))
     linear = (xyz @ _FROM_XYZ.T).clip(0, 1)
-    srgb: Matrix = 255 * np.where(linear <= 0.0031308, 12.92 * linear, 1.055 * linear ** (1 / 2.4) - 0.055)
+    srgb: Matrix = 255 * signal_of(linear)
     return srgb.clip(0, 255)
 
 

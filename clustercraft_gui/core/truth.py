@@ -52,6 +52,11 @@ class TruthValue:
         return text in (self.value.casefold(), self.name.casefold(), self.word) or self.colour in (text, "#" + text)
 
 
+def unpainted_value(word: str) -> TruthValue:
+    """The value of pixels that have no colour of their own: transparent, without data, or only boxed."""
+    return TruthValue(word, word, "#707070")
+
+
 @dataclass(frozen=True, eq=False)
 class GroundTruth:
     raster: Raster  # an index into `values` for each pixel

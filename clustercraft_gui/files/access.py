@@ -32,7 +32,7 @@ def printable(text: str) -> str:
 class UnusableFileError(FileError):
     def __init__(self, action: str, path: Path, cause: str) -> None:
         self.cause = printable(cause[:1].lower() + cause[1:] if cause[1:2].islower() else cause).rstrip(".")
-        self.action, self.path = action, path
+        self.path = path
         super().__init__(f"Cannot {action} {shown(path)}: {self.cause}.")
 
 

@@ -16,6 +16,7 @@ from PIL import Image, PngImagePlugin
 from ...core.errors import FileError
 from .decoded import Decoded, check_size, from_array, from_pillow
 from .jpeg import decode_jpeg
+from .png_chunks import chunk_kinds
 from .profiles import ColourSpace, coded_space, exif_space
 from .tiff import decode_tiff, has_deep_samples
 
@@ -31,11 +32,11 @@ for _library in ("PIL", "tifffile", "imagecodecs"):
 
 def _png_codes(file: BinaryIO) -> bytes:
     """The cICP chunk, which Pillow skips."""
-    file.seek(8)
-    while len(start := file.read(8)) == 8 and start[4:] != b"IDAT":
-        if start[4:] == b"cICP":
+    for kind in chunk_kinds(file):
+        if kind == b"IDAT":
+            break
+        if kind == b"cICP":
             return file.read(2)
-        file.seek(int.from_bytes(start[:4]) + 4, 1)
     return b""
 
 

@@ -20,7 +20,7 @@ from . import orientation as turning
 from .calibration import Calibration
 from .decoded import Decoded, Samples, from_array, from_pillow
 from .decoders import decode, may_be_deep
-from .profiles import to_srgb
+from .profiles import curve_table, to_srgb
 
 ImageLike = PathLike | Image.Image | NDArray[Any]
 
@@ -86,13 +86,13 @@ def _half_opaque(alpha: NDArray[Any], bits: int | None) -> Mask:
 
 
 def _eight_bit(decoded: Decoded, rows: slice, levels: Levels | None) -> Image.Image:
-    samples, space = decoded.content, decoded.space
+    samples, curve = decoded.content, decoded.space.curve if decoded.space else None
     if isinstance(samples, Image.Image):
         # Unlike `crop`, this is not subject to the host program's size limit.
         size, box = (samples.width, rows.stop - rows.start), (0, rows.start, samples.width, rows.stop)
         strip = samples.resize(size, Image.Resampling.NEAREST, box)
         strip.info.pop("transparency", None)
-        return strip.convert("RGB").point(space.curve_table(8).tolist() * 3) if space and space.curve else strip
+        return strip.convert("RGB").point(curve_table(curve, 8).tolist() * 3) if curve else strip
     values, bits = samples.colours[rows], _declared_bits(decoded)
     if values.dtype == bool:
         values = values * np.uint8(255)
@@ -100,8 +100,8 @@ def _eight_bit(decoded: Decoded, rows: slice, levels: Levels | None) -> Image.Im
         alpha = samples.array[rows, :, -1:].astype(np.float32)
         full = 2**bits - 1 if bits else 1 if values.dtype.kind == "f" else np.iinfo(values.dtype).max
         values = values * (full / np.maximum(alpha, 1e-6))
-    if space and space.curve and bits:
-        values = space.curve_table(bits).take(values.astype(np.intp), mode="clip")
+    if curve and bits:
+        values = curve_table(curve, bits).take(values.astype(np.intp), mode="clip")
     elif values.dtype != np.uint8 or bits != 8:
         levels = levels or Levels.of_bits(bits or 8)
         with np.errstate(over="ignore", invalid="ignore"):

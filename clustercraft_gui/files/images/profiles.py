@@ -9,6 +9,7 @@ import numpy as np
 from PIL import ExifTags, Image, ImageCms
 
 from ...core.arrays import Bytes, Vector
+from ...core.spaces import light_of, signal_of
 
 _D65 = (0.3127, 0.3290)
 # By their numbers in ITU-T H.273, which nclx and cICP use: a name, white, and then red, green and blue.
@@ -58,12 +59,12 @@ class ColourSpace:
     curve: int | None = None
     known: bool = True
 
-    def curve_table(self, bits: int) -> Bytes:
-        """For each stored value, the 8-bit value of the same light under sRGB's curve."""
-        assert self.curve
-        light = _CURVES[self.curve][1](np.linspace(0, 1, 2**bits)).clip(0, 1)
-        encoded = np.where(light <= 0.0031308, light * 12.92, 1.055 * light ** (1 / 2.4) - 0.055)
-        return np.asarray(encoded * 255 + 0.5, np.uint8)
+
+@cache
+def curve_table(curve: int, bits: int) -> Bytes:
+    """For each stored value, the 8-bit value of the same light under sRGB's curve."""
+    light = _CURVES[curve][1](np.linspace(0, 1, 2**bits)).clip(0, 1)
+    return np.asarray(signal_of(light) * 255 + 0.5, np.uint8)
 
 
 @cache
@@ -76,9 +77,7 @@ def srgb_profile() -> bytes:
 def _profile_of(white: tuple[float, float], primaries: tuple[float, ...]) -> bytes:
     import imagecodecs
 
-    signal = np.linspace(0, 1, 1024)
-    light = np.where(signal <= 0.04045, signal / 12.92, ((signal + 0.055) / 1.055) ** 2.4)
-    table = (light * 65535).round().astype(np.uint16)
+    table = (light_of(np.linspace(0, 1, 1024)) * 65535).round().astype(np.uint16)
     with_luminance = [value for x, y in zip(primaries[::2], primaries[1::2], strict=True) for value in (x, y, 1.0)]
     return bytes(
         imagecodecs.cms_profile("rgb", whitepoint=(*white, 1.0), primaries=with_luminance, transferfunction=table)

@@ -5,6 +5,7 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from ..access import ForeignFileError, UnusableFileError, refuse_inputs, refusing
+from ..images.png_chunks import chunk_kinds
 from .names import series_of
 from .staging import staging
 
@@ -17,10 +18,7 @@ def _is_untouched(path: Path) -> bool:
         start = file.read(26)
         if start[:4] != b"\x89PNG" or start[24:] not in (b"\1\0", b"\x08\6"):  # 1-bit, or RGBA
             return False
-        file.seek(8)
-        while len(chunk := file.read(8)) == 8 and chunk[4:] in _OUR_CHUNKS:
-            file.seek(int.from_bytes(chunk[:4]) + 4, 1)
-        return chunk[4:] == b"IEND"
+        return next((kind for kind in chunk_kinds(file) if kind not in _OUR_CHUNKS), None) == b"IEND"
     return False
 
 

@@ -15,7 +15,7 @@ from ..truth.annotations import NotAnnotationsError, annotated_names
 from .image_set import ImageSet
 from .pairing import Candidate, doubtful_example, link_masks
 from .rivals import choose_masks
-from .roles import Look, looks_of, masks_among
+from .roles import masks_among, photos_among_masks
 
 _UNREAD = {".mat": "MATLAB", ".npy": "NumPy", ".npz": "NumPy", ".h5": "HDF5", ".nii": "NIfTI"}
 
@@ -118,7 +118,7 @@ def _paired(images: list[Path], files: set[Path], other_masks: set[Path]) -> Ima
 def _without_photos(files: dict[Path, str]) -> set[Path]:
     """A folder of masks may hold photos or previews too. If it holds nothing else, they are reported in use."""
     images = {path: label for path, label in files.items() if _is_image(path)}
-    photos = {path for look, paths in looks_of(images, all_named=True) if look == Look.PHOTO for path in paths}
+    photos = photos_among_masks(images)
     return set(files) - photos if len(photos) < len(files) else set(files)
 
 

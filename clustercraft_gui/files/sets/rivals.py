@@ -73,7 +73,7 @@ class _Samples:
                 if truth := try_truth(kind.links[photo].mask.file, picture)[0]:
                     numbers = np.zeros(256, np.uint8)
                     for number, each in enumerate(truth_classes(truth.values, TruthRules()), 1):
-                        numbers[list(each.members)] = 0 if each.background or each.ignored else number
+                        numbers[list(each.members)] = number if each.is_object else 0
                     self.rasters[kind][photo] = numbers[truth.raster]
                 else:
                     self.unreadable.add(kind)

@@ -156,9 +156,10 @@ def _looks(family: list[Path], hint: str) -> list[tuple[Look, list[Path]]]:
     return [(min(look, Look.FLAT_COLOUR) if hint == "photo" and look < Look.CODED else look, family)]
 
 
-def looks_of(labels: Mapping[Path, str], *, all_named: bool = False) -> list[tuple[Look, list[Path]]]:
+def _looks_of_families(
+    families: list[list[Path]], labels: Mapping[Path, str], all_named: bool
+) -> list[tuple[Look, list[Path]]]:
     """The files in groups that look alike. A file's label is its folder, from the one that the user gave."""
-    families = _families(labels)
     firsts = [set(words(f"{labels[family[0]]} {family[0].stem}")) for family in families]
     everywhere = set.intersection(*firsts) if firsts else set()
 
@@ -168,11 +169,18 @@ def looks_of(labels: Mapping[Path, str], *, all_named: bool = False) -> list[tup
     return [group for groups in in_parallel(looks, families) for group in groups]
 
 
+def photos_among_masks(labels: Mapping[Path, str]) -> set[Path]:
+    """Of files that the user called masks, those that look like photos."""
+    groups = _looks_of_families(_families(labels), labels, all_named=True)
+    return {path for look, paths in groups if look == Look.PHOTO for path in paths}
+
+
 def masks_among(labels: Mapping[Path, str]) -> set[Path]:
     """The files that look like masks, and either say so or belong to files that look more like photos."""
-    if len(_families(labels)) < 2:
+    families = _families(labels)
+    if len(families) < 2:
         return set()
-    groups = looks_of(labels)
+    groups = _looks_of_families(families, labels, all_named=False)
     photos: list[Path] = []
     masks: set[Path] = set()
     for look in Look:

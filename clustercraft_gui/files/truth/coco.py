@@ -12,7 +12,7 @@ from ...core.errors import FileError
 from ...core.progress import checkpoint
 from ...core.rasters import fill_runs
 from ...core.region import check_points, fill_polygon, rectangle
-from ...core.truth import BOXES, GroundTruth, TruthValue
+from ...core.truth import BOXES, GroundTruth, unpainted_value
 from ..access import shown
 from ..images.decoded import check_size
 from .labels import Side, clean_name, numbered_labels
@@ -155,4 +155,4 @@ class Coco:
             return GroundTruth(raster, values)
         names = ", ".join(sorted({clean_name(name) for name, _ in boxes}))
         note = f"{names}: only a box is annotated, so the box is ignored"
-        return GroundTruth(raster, (*values, TruthValue(BOXES, BOXES, "#707070")), (note,))
+        return GroundTruth(raster, (*values, unpainted_value(BOXES)), (note,))

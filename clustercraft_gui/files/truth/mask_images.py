@@ -23,6 +23,7 @@ from ...core.truth import (
     TruthValue,
     are_indices,
     colour_value,
+    unpainted_value,
 )
 from ..images.decoded import Decoded, Samples, from_array
 
@@ -136,7 +137,7 @@ def _from_channels(channels: NDArray[Any], lossy: bool) -> GroundTruth:
 def _with_gaps(channels: NDArray[Any], present: Mask, gap: str, lossy: bool) -> GroundTruth:
     """Transparent pixels, or those without data, are a value of their own. The rest keeps any classes it has."""
     if not present.any():
-        return GroundTruth(np.zeros(present.shape, np.uint8), (TruthValue(gap, gap, "#707070"),))
+        return GroundTruth(np.zeros(present.shape, np.uint8), (unpainted_value(gap),))
     try:
         filler = channels[np.unravel_index(present.argmax(), present.shape)]
         drawn = _from_channels(np.where(present[..., None], channels, filler), lossy)
@@ -144,7 +145,7 @@ def _with_gaps(channels: NDArray[Any], present: Mask, gap: str, lossy: bool) -> 
         if gap == NO_DATA:
             raise
         drawn = GroundTruth(np.zeros(present.shape, np.uint8), (TruthValue(CUT_OUT, CUT_OUT, WHITE),))
-    values = (TruthValue(gap, gap, "#707070"), *drawn.values)
+    values = (unpainted_value(gap), *drawn.values)
     return replace(drawn, raster=(drawn.raster + np.uint8(1)) * present, values=values)
 
 

@@ -109,7 +109,7 @@ def _painted(truth: GroundTruth, black_on_white: bool) -> NDArray[np.bool_]:
     blank = [value.value for value in truth.values if (value.colour == WHITE if black_on_white else value.is_blank)]
     rules = TruthRules(blank[0] if blank else NONE if len(truth.values) == 1 else None)
     classes = truth_classes(truth.values, rules)
-    objects = [index for each in classes if not (each.background or each.ignored) for index in each.members]
+    objects = [index for each in classes if each.is_object for index in each.members]
     return np.isin(np.arange(256), objects)[truth.raster]
 
 

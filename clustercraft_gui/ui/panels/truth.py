@@ -39,7 +39,7 @@ def _rows(frame: Result) -> list[ClassScore]:
 def _swappable(frame: Result) -> TruthClass | None:
     """The object, where the mask has just that and a background."""
     scored = [each for each in frame.truth_classes if not each.ignored]
-    objects = [each for each in scored if not each.background]
+    objects = [each for each in scored if each.is_object]
     return objects[0] if len(scored) == 2 and len(objects) == 1 and not objects[0].instances else None
 
 
@@ -176,9 +176,7 @@ class TruthPanel(DropArea):
         assert frame
         classes, rows = frame.truth_classes, self.table.selected_rows
         chosen = (
-            [_rows(frame)[number].truth for number in rows]
-            if len(rows) > 1
-            else [c for c in classes if not (c.background or c.ignored)]
+            [_rows(frame)[number].truth for number in rows] if len(rows) > 1 else [c for c in classes if c.is_object]
         )
         if len(chosen) > 1:
             values = tuple(value for truth_class in chosen for value in truth_class.values)
