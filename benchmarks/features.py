@@ -11,9 +11,10 @@ import numpy as np
 from PIL import Image
 
 from clustercraft_gui import Segmenter, apply, export, learn, segment
-from clustercraft_gui.core.cleanup import remove_small, smooth
-from clustercraft_gui.core.progress import Watcher, watching
-from clustercraft_gui.files.images.picture import read_picture
+from clustercraft_gui.core.labels.smoothing import smooth
+from clustercraft_gui.core.labels.specks import remove_small
+from clustercraft_gui.core.runtime.progress import Watcher, watching
+from clustercraft_gui.files.images.reading import read_picture
 from clustercraft_gui.files.truth.reading import read_truth
 
 from .common import ms, pixels_in, table, timed

@@ -10,10 +10,10 @@ from skimage.feature import multiscale_basic_features
 from sklearn.ensemble import RandomForestClassifier
 
 from clustercraft_gui import apply, learn
-from clustercraft_gui.core.meaning import truth_classes
-from clustercraft_gui.core.scoring import score
-from clustercraft_gui.core.truth import ValueSet
-from clustercraft_gui.files.images.picture import read_picture
+from clustercraft_gui.core.scoring.ground_truth import ValueSet
+from clustercraft_gui.core.scoring.meaning import truth_classes
+from clustercraft_gui.core.scoring.metrics import score
+from clustercraft_gui.files.images.reading import read_picture
 from clustercraft_gui.files.sets.gathering import gather
 from clustercraft_gui.files.truth.reading import read_truth
 

@@ -13,7 +13,7 @@ from PIL import Image
 from sklearn.cluster import KMeans
 
 from clustercraft_gui import Segmenter, segment
-from clustercraft_gui.files.images.picture import read_picture
+from clustercraft_gui.files.images.reading import read_picture
 
 from .common import LARGE, ms, table, timed
 

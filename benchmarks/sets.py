@@ -8,7 +8,7 @@ import numpy as np
 from PIL import Image
 
 from clustercraft_gui import apply, segment
-from clustercraft_gui.files.images.picture import read_picture
+from clustercraft_gui.files.images.reading import read_picture
 from clustercraft_gui.files.sets.gathering import gather
 from clustercraft_gui.files.truth.reading import read_truth
 

@@ -4,19 +4,23 @@ import re
 import tempfile
 from pathlib import Path
 
-from clustercraft_gui.core import assign, cleanup, counts, drawing, jit, search, spaces
+from clustercraft_gui.core.drawing import composing
+from clustercraft_gui.core.kmeans import assign, histogram, search
+from clustercraft_gui.core.labels import smoothing
+from clustercraft_gui.core.lenses import colour
+from clustercraft_gui.core.runtime import jit
 
 from .common import table
 
 # Each kernel, and an operation that its hot loop must do on vectors.
 LOOPS = {
-    "Colour keys, when counting": (counts._tally, "and"),
-    "Colour keys, when labelling": (counts._look_up, "and"),
-    "Lab's cube root": (spaces._to_lab, "fdiv"),
+    "Colour keys, when counting": (histogram._tally, "and"),
+    "Colour keys, when labelling": (histogram._look_up, "and"),
+    "Lab's cube root": (colour._to_lab, "fdiv"),
     "Distances in the search": (search._advance, "fmul"),
     "Distances in border leaves": (assign._filter, "fmul"),
-    "Finding borders to smooth": (cleanup._vote, "xor"),
-    "Composing a frame": (drawing._compose, "shl"),
+    "Finding borders to smooth": (smoothing._vote, "xor"),
+    "Composing a frame": (composing._compose, "shl"),
 }
 
 

@@ -11,11 +11,12 @@ import numpy as np
 from PIL import Image
 from PySide6.QtCore import QEventLoop, QPointF, QSettings, Qt, QTimer
 
-from clustercraft_gui.files.images.picture import read_picture
-from clustercraft_gui.ui import dialogs, loader
-from clustercraft_gui.ui.application import Application, tune_interpreter
-from clustercraft_gui.ui.document import Gesture
-from clustercraft_gui.ui.main_window import MainWindow
+from clustercraft_gui.files.images.reading import read_picture
+from clustercraft_gui.ui import opening
+from clustercraft_gui.ui.widgets import dialogs
+from clustercraft_gui.ui.widgets.controls import Gesture
+from clustercraft_gui.ui.window.application import Application, tune_interpreter
+from clustercraft_gui.ui.window.main_window import MainWindow
 from clustercraft_gui.ui.workers import Worker
 
 from .common import LARGE, ms, pixels_in, table, timed
@@ -99,7 +100,7 @@ def beyond_reading(bench, path):
         reads.append(timed(lambda: read_picture(*arguments), most=1))
         return reads[0][1]
 
-    with patch.object(loader, "read_picture", reading):
+    with patch.object(opening, "read_picture", reading):
         return bench.first_frame(path) - reads[0][0]
 
 

@@ -3,13 +3,13 @@
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
-from .core.errors import ClusterCraftError, FileError, SettingError
+from .core.runtime.errors import ClusterCraftError, FileError, SettingError
 
 if TYPE_CHECKING:
-    from .core.recipe import Recipe
+    from .core.model.recipe import Recipe
     from .files.recipes import load_recipe, save_recipe
     from .jobs.api import Segmenter, apply, export, learn, segment
-    from .jobs.result import Result
+    from .jobs.segment.result import Result
 
 __version__ = "1.0.0"
 __all__ = [
@@ -28,8 +28,8 @@ __all__ = [
 ]
 
 _HOMES = {
-    "Recipe": "core.recipe",
-    "Result": "jobs.result",
+    "Recipe": "core.model.recipe",
+    "Result": "jobs.segment.result",
     "load_recipe": "files.recipes",
     "save_recipe": "files.recipes",
 }

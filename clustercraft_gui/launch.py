@@ -32,9 +32,9 @@ def main(argv: Sequence[str] | None = None) -> int:
         PIL.Image.MAX_IMAGE_PIXELS = None
     if _is_command(arguments):
         return run(arguments)
-    from .ui.crashes import log_crashes
+    from .ui.window.crashes import log_crashes
 
     log_crashes()
-    from .ui.application import run_window
+    from .ui.window.application import run_window
 
     return run_window(arguments)

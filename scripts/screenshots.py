@@ -10,11 +10,11 @@ from PySide6.QtCore import QItemSelectionModel, QSettings
 from PySide6.QtGui import QFont
 
 from clustercraft_gui import export, segment
-from clustercraft_gui.core.anchors import edit_class
+from clustercraft_gui.core.labels.classes import edit_class
 from clustercraft_gui.files.resources import RESOURCES
-from clustercraft_gui.ui import dialogs
-from clustercraft_gui.ui.application import Application
-from clustercraft_gui.ui.main_window import MainWindow
+from clustercraft_gui.ui.widgets import dialogs
+from clustercraft_gui.ui.window.application import Application
+from clustercraft_gui.ui.window.main_window import MainWindow
 from clustercraft_gui.ui.workers import Worker
 
 IMAGES, SAMPLES = RESOURCES.parent / "docs" / "images", RESOURCES / "samples"

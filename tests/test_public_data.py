@@ -8,7 +8,7 @@ import pytest
 from sklearn.metrics import jaccard_score
 
 from clustercraft_gui import FileError, Recipe, Segmenter, apply, learn, segment
-from clustercraft_gui.files.images.picture import read_picture
+from clustercraft_gui.files.images.reading import read_picture
 from clustercraft_gui.files.sets.gathering import gather
 from clustercraft_gui.files.sets.roles import Look, look_of
 from clustercraft_gui.files.truth.reading import read_truth

@@ -8,19 +8,20 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any, cast
 
-from ..core.errors import require
-from ..core.recipe import Merge
-from ..core.scoring import Score
-from ..core.views import View
+from ..core.drawing.styles import View
+from ..core.model.recipe import Merge
+from ..core.runtime.errors import require
+from ..core.scoring.metrics import Score
 from ..files.access import refuse_inputs
+from ..files.exports.names import MEASUREMENTS
+from ..files.exports.tables import Cell
 from ..files.formats import READABLE
-from ..files.outputs.names import MEASUREMENTS
 from ..files.recipes import refuse_other_than_recipe, save_recipe
-from ..files.tables import Cell
-from ..jobs import api, exports
+from ..jobs import api
+from ..jobs.export import EXPORTS, check_export, export_result
 from ..jobs.options import Options
-from ..jobs.reports import cluster_table, describe_settings, result_json, score_json, score_table
-from ..jobs.result import derive
+from ..jobs.report import cluster_table, describe_settings, result_json, score_json, score_table
+from ..jobs.segment.result import derive
 from .parser import EXPORT_OPTIONS, values
 
 
@@ -65,12 +66,12 @@ def _print_json(document: dict[str, Any]) -> None:
 def segment(arguments: Namespace) -> int:
     view = View(arguments.view, arguments.opacity)
     outputs = {kind: Path(name) for kind in EXPORT_OPTIONS if (name := getattr(arguments, f"export_{kind}"))}
-    files = [path.resolve() for kind, path in outputs.items() if exports.EXPORTS[kind].formats]
+    files = [path.resolve() for kind, path in outputs.items() if EXPORTS[kind].formats]
     require(len(set(files)) == len(files), "Two exports cannot go to the same file.")
     require(arguments.truth or not (arguments.tune or arguments.adopt), "--tune and --adopt need --truth.")
     for kind, path in outputs.items():
         refuse_inputs(path, [Path(arguments.image), *_named_files(arguments)])
-        exports.check_export(kind, path, view, bool(arguments.truth), arguments.overwrite)
+        check_export(kind, path, view, bool(arguments.truth), arguments.overwrite)
     segmenter = api.Segmenter(arguments.image, truth=arguments.truth, **_options(arguments))
     result = segmenter.fit()
     if arguments.tune:
@@ -81,7 +82,7 @@ def segment(arguments: Namespace) -> int:
         result = replace(result, recipe=result.with_best_match())
     _note(result.notes)
     for kind, path in outputs.items():
-        exports.export(result, kind, path, view, arguments.overwrite)
+        export_result(result, kind, path, view, arguments.overwrite)
     if arguments.json:
         _print_json(result_json(result))
         return 0

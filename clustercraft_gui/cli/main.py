@@ -7,8 +7,8 @@ import threading
 from collections.abc import Sequence
 from typing import Any
 
-from ..core.errors import ClusterCraftError, SettingError, explain
-from ..core.progress import Watcher, watching
+from ..core.runtime.errors import ClusterCraftError, SettingError, explain
+from ..core.runtime.progress import Watcher, watching
 from ..files.access import ForeignFileError
 from .parser import build_parser
 

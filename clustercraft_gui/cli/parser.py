@@ -4,8 +4,8 @@ import argparse
 import re
 
 from .. import __version__
-from ..core.palettes import PALETTES
-from ..core.views import STYLES, View
+from ..core.drawing.styles import STYLES, View
+from ..core.model.recipe import PALETTES
 
 COMMANDS = ("segment", "learn", "apply")
 EXPORT_OPTIONS = {

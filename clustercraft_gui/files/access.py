@@ -10,23 +10,15 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, BinaryIO
 
-from ..core.errors import ClusterCraftError, FileError
-from ..core.progress import checkpoint
+from ..core.model.text import printable, shown
+from ..core.runtime.errors import ClusterCraftError, FileError
+from ..core.runtime.progress import checkpoint
 
 if TYPE_CHECKING:
     from _typeshed import ReadableBuffer
 
 PathLike = str | os.PathLike[str]
 MAX_TEXT_BYTES = 1 << 29
-
-
-def shown(path: Path) -> str:
-    """A file's name as text, even if it is not valid in the system's encoding."""
-    return printable(path.name or str(path))
-
-
-def printable(text: str) -> str:
-    return text.encode(errors="replace").decode()
 
 
 class UnusableFileError(FileError):
@@ -94,8 +86,8 @@ def refuse_inputs(path: Path, inputs: Iterable[Path | None]) -> None:
 
 
 @contextmanager
-def writing(path: Path, *, durable: bool = True) -> Iterator[BinaryIO]:
-    """A file that replaces `path` only once it is complete. `durable` also outlasts a power cut."""
+def writing(path: Path, *, sync_to_disk: bool = True) -> Iterator[BinaryIO]:
+    """A file that replaces `path` only once it is complete. `sync_to_disk` also outlasts a power cut."""
     with refusing("write", path):
         target = Path(os.path.realpath(path))
         exists = target.exists()
@@ -110,7 +102,7 @@ def writing(path: Path, *, durable: bool = True) -> Iterator[BinaryIO]:
             with io.FileIO(partial, "x") as raw, _Output(raw) as file:
                 yield file
                 file.flush()
-                if durable:
+                if sync_to_disk:
                     os.fsync(raw.fileno())
             if exists:
                 shutil.copymode(target, partial)

@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from pathlib import Path
 
-from ..core.errors import require
+from ..core.runtime.errors import require
 
 IMAGE_FORMATS = {
     ".png": "PNG",

@@ -11,10 +11,11 @@ from typing import Any
 
 import msgspec
 
-from ..core.errors import FileError
-from ..core.recipe import NONE, LearnedImage, Recipe
-from ..core.scale import Extent
-from .access import ForeignFileError, PathLike, read_json, refuse_inputs, refusing, shown, write_bytes
+from ..core.model.calibration import Extent
+from ..core.model.recipe import NONE, LearnedImage, Recipe
+from ..core.model.text import shown
+from ..core.runtime.errors import FileError
+from .access import ForeignFileError, PathLike, read_json, refuse_inputs, refusing, write_bytes
 
 FORMAT = "clustercraft-recipe"
 VERSION = 2

@@ -9,19 +9,22 @@ from typing import Unpack
 
 import numpy as np
 
-from ..core.errors import FileError, require
-from ..core.kmeans import own_colours
-from ..core.recipe import NONE, Recipe
-from ..core.views import View
-from ..files.access import PathLike, printable
-from ..files.images.picture import ImageLike, read_picture
+from ..core.drawing.styles import View
+from ..core.kmeans.fitting import own_colours
+from ..core.model.recipe import NONE, Recipe
+from ..core.model.text import printable
+from ..core.runtime.errors import FileError, require
+from ..files.access import PathLike
+from ..files.images.reading import ImageLike, read_picture
 from ..files.sets.gathering import gather
 from ..files.sets.image_set import ImageSet
 from ..files.truth.reading import read_truth
-from . import batch, choosing, exports, learning
+from . import batch, tune
+from .export import export_result
+from .learn.learn import Learned, learn_recipe
 from .options import Options, base_recipe, drawn_on, given, plain, with_named_classes
-from .result import Result, derive
-from .source import Source
+from .segment.result import Result, derive
+from .segment.source import Source
 
 
 class Segmenter:
@@ -45,7 +48,7 @@ class Segmenter:
         recipe = self._recipe(options)
         notes: tuple[str, ...] = ()
         if options.get("k") == "auto":
-            found = choosing.sweep(self._source, recipe, self._truth)
+            found = tune.sweep(self._source, recipe, self._truth)
             recipe, notes = (
                 recipe.with_settings(k=found.suggested),
                 (f"k = {found.suggested}: {found.reason}",),
@@ -55,15 +58,15 @@ class Segmenter:
             recipe = with_named_classes(recipe, options, result.cluster_colours)
         return replace(result, recipe=recipe, chosen=notes)
 
-    def sweep(self, **options: Unpack[Options]) -> choosing.Sweep:
+    def sweep(self, **options: Unpack[Options]) -> tune.Sweep:
         """The results for k = 2 to 12, and a suggested k with its reason."""
-        return choosing.sweep(self._source, self._recipe(self._options | plain(options)), self._truth)
+        return tune.sweep(self._source, self._recipe(self._options | plain(options)), self._truth)
 
-    def best_settings(self, **options: Unpack[Options]) -> list[choosing.Trial]:
+    def best_settings(self, **options: Unpack[Options]) -> list[tune.Trial]:
         """Recipes ranked by their Jaccard on this ground truth, and so tuned on it."""
         require(self._truth, "Finding the best settings needs a ground truth.")
         assert self._truth
-        return choosing.best_settings(self._source, self.fit(**options).recipe, self._truth)
+        return tune.best_settings(self._source, self.fit(**options).recipe, self._truth)
 
 
 def segment(image: ImageLike, *, truth: ImageLike | None = None, **options: Unpack[Options]) -> Result:
@@ -84,7 +87,7 @@ def export(
 
     A JSON or CSS file of another kind, or a retouched plate or cut-out, is replaced only with `overwrite`.
     """
-    exports.export(result, kind, Path(path), View(view, float(opacity)), overwrite)
+    export_result(result, kind, Path(path), View(view, float(opacity)), overwrite)
 
 
 def _gather(images: PathLike | Iterable[PathLike], truth: PathLike | None, all_images: bool) -> ImageSet:
@@ -127,7 +130,7 @@ def learn(
     *,
     all_images: bool = False,
     **options: Unpack[Options],
-) -> learning.Learned:
+) -> Learned:
     """Fits one recipe on files and folders. With masks, it chooses k, lightness and smoothing unless given.
 
     Without `truth`, masks among the images are used, unless there are `classes` or `truth` is "none".
@@ -140,7 +143,7 @@ def learn(
     require(found.masks or options.get("k") != "auto", "Choosing k for many images needs their masks.")
     recipe = _drawn_on_first(recipe, options, found)
     fixed = {name for name, value in given(options).items() if value != "auto"}
-    learned = learning.learn(found, recipe, fixed | ({"k"} if recipe.settings.starts else set()))
+    learned = learn_recipe(found, recipe, fixed | ({"k"} if recipe.settings.starts else set()))
     colours = own_colours(np.array(learned.recipe.centroids), learned.recipe.settings)
     unasked = ["the masks among the images were used; --truth none learns without"] if found.masks and not truth else []
     return replace(

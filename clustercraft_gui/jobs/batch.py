@@ -7,30 +7,30 @@ from pathlib import Path
 
 import numpy as np
 
-from ..core.arrays import Table
-from ..core.errors import ClusterCraftError, FileError, explain
-from ..core.meaning import conventions, inverted_masks, truth_classes
-from ..core.parallel import in_parallel
-from ..core.progress import Cancelled, counting, watching
-from ..core.recipe import Levels, Recipe
-from ..core.scale import area_factor
-from ..core.scoring import Score, pooled, score
-from ..core.trust import distance_of
-from ..core.truth import TruthValue, ValueSet
-from ..core.views import View
+from ..core.drawing.styles import View
+from ..core.kmeans.familiarity import distance_of
+from ..core.model.calibration import area_factor
+from ..core.model.recipe import Levels, Recipe
+from ..core.runtime.arrays import CountMatrix
+from ..core.runtime.errors import ClusterCraftError, FileError, explain
+from ..core.runtime.parallel import in_parallel
+from ..core.runtime.progress import Cancelled, counting, watching
+from ..core.scoring.ground_truth import TruthValue, ValueSet
+from ..core.scoring.meaning import conventions, inverted_masks, truth_classes
+from ..core.scoring.metrics import Score, pooled, score
 from ..files.access import UnusableFileError
-from ..files.images.picture import read_picture
-from ..files.outputs.batch_folder import batch_folder
-from ..files.outputs.names import LABELS, MEASUREMENTS, OVERLAYS, display_names, output_stems
+from ..files.exports.batch_folder import batch_folder
+from ..files.exports.names import LABELS, MEASUREMENTS, OVERLAYS, display_names, output_stems
+from ..files.exports.tables import Cell, write_table
+from ..files.images.reading import read_picture
 from ..files.recipes import was_learned_from
 from ..files.sets.image_set import ImageSet
-from ..files.tables import Cell, write_table
 from ..files.truth.reading import MaskSource, try_truth
-from .exports import save_image, save_labels
-from .reports import area_heading, measures
-from .result import CHECK, Part, Result, derive
-from .source import Source
-from .surveying import shared_levels
+from .export import save_image, save_labels
+from .report import area_heading, measures
+from .segment.result import CHECK, Part, Result, derive
+from .segment.source import Source
+from .survey import shared_levels
 
 OK = "ok"
 
@@ -49,7 +49,7 @@ class Measurement:
     notes: tuple[str, ...] = ()
     labels: str = ""  # the label file, from the output folder
     values: tuple[TruthValue, ...] = ()
-    overlap: Table | None = None
+    overlap: CountMatrix | None = None
     score: Score | None = None
 
     @property
@@ -225,7 +225,7 @@ def apply(
             row, result = _measure(rows[index], found.masks.get(images[index]), recipe, levels)
             # A failure to write, such as a full disk, stops the whole batch.
             if result:
-                save_labels(result, place.new / label_files[index], durable=False)
+                save_labels(result, place.new / label_files[index], sync_to_disk=False)
                 row = replace(row, labels=label_files[index])
             if result and overlays:
                 row = _with_overlay(row, result, place.new / overlay_files[index])
@@ -256,7 +256,7 @@ def apply(
 def _with_overlay(row: Measurement, result: Result, path: Path) -> Measurement:
     """An image too large for a JPEG keeps its numbers."""
     try:
-        save_image(result, path, View("overlay"), durable=False)
+        save_image(result, path, View("overlay"), sync_to_disk=False)
     except UnusableFileError as error:
         if isinstance(error.__cause__, OSError):
             raise

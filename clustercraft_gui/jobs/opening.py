@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from ..core.errors import FileError
+from ..core.runtime.errors import FileError
 from ..files.recipes import SavedWork, is_recipe, load_work
 from ..files.sets.gathering import gather
 from ..files.sets.image_set import ImageSet

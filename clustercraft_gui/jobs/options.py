@@ -7,15 +7,15 @@ from typing import Any, TypedDict, cast, get_args
 
 import numpy as np
 
-from ..core.anchors import add_class, edit_class, edit_clusters, nearest
-from ..core.colours import Colour, parse_colours
-from ..core.errors import require
-from ..core.recipe import Levels, Merge, Recipe
-from ..core.region import Region, Shape, rectangle
-from ..core.scale import Extent, Scale
-from ..core.settings import MAX_K, Init
+from ..core.labels.classes import add_class, edit_class, edit_clusters, nearest
+from ..core.model.calibration import Extent, Scale
+from ..core.model.colours import Colour, parse_colours
+from ..core.model.recipe import Levels, Merge, Recipe
+from ..core.model.region import Region, Shape, rectangle
+from ..core.model.settings import MAX_K, Init
+from ..core.runtime.errors import require
 from ..files.access import PathLike
-from ..files.palette_files import read_gpl
+from ..files.exports.palettes import read_gpl
 from ..files.recipes import load_recipe
 
 Colours = str | Path | Iterable[str | Sequence[float]]

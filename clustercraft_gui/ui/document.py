@@ -9,17 +9,18 @@ from typing import Any, Literal
 from PySide6.QtCore import QObject, Signal
 from PySide6.QtGui import QUndoCommand, QUndoStack
 
-from ..core.anchors import edit_clusters
-from ..core.errors import SettingError
-from ..core.meaning import belies
-from ..core.recipe import Recipe, TruthRules
-from ..core.truth import GroundTruth
-from ..core.views import View
+from ..core.drawing.styles import View
+from ..core.labels.classes import edit_clusters
+from ..core.model.recipe import Recipe, TruthRules
+from ..core.runtime.errors import SettingError
+from ..core.scoring.ground_truth import GroundTruth
+from ..core.scoring.meaning import belies
 from ..files.sets.image_set import ImageSet
 from ..files.truth.reading import MaskSource
-from ..jobs.result import Result, derive
-from ..jobs.source import Source
-from ..jobs.surveying import Survey
+from ..jobs.segment.result import Result, derive
+from ..jobs.segment.source import Source
+from ..jobs.survey import Survey
+from .widgets.controls import Gesture
 from .workers import KMeansWorker, Worker
 
 LEARNING = "Learning"
@@ -31,13 +32,6 @@ class Tool:
 
     kind: Literal["select", "lock", "start", "class", "include", "exclude", "scale"] = "select"
     class_number: int = 0
-
-
-@dataclass(frozen=True, eq=False)
-class Gesture:
-    """Edits of one gesture make one undo entry."""
-
-    is_held: Callable[[], bool]
 
 
 class _Edit(QUndoCommand):

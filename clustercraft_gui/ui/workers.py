@@ -9,13 +9,13 @@ from typing import Any, TypeVar
 
 from PySide6.QtCore import QObject, QThread, Signal
 
-from ..core.errors import ClusterCraftError, explain
-from ..core.progress import Cancelled, Watcher, checkpoint, report, watching
-from ..core.recipe import Recipe
-from ..core.steps import Step
-from ..core.truth import GroundTruth
-from ..jobs.result import Result, derive
-from ..jobs.source import Source
+from ..core.kmeans.run import Step
+from ..core.model.recipe import Recipe
+from ..core.runtime.errors import ClusterCraftError, explain
+from ..core.runtime.progress import Cancelled, Watcher, checkpoint, report, watching
+from ..core.scoring.ground_truth import GroundTruth
+from ..jobs.segment.result import Result, derive
+from ..jobs.segment.source import Source
 
 T = TypeVar("T")
 

@@ -97,7 +97,7 @@ def test_help_loads_neither_numba_nor_qt_and_segment_no_qt(image):
     assert {"numba", "PySide6"} & set(loaded_modules("segment", image)) == {"numba"}
 
 
-KERNEL = "from clustercraft_gui.core.spaces import coordinates; print(coordinates(['#ffffff'], 'lab').tolist())"
+KERNEL = "from clustercraft_gui.core.lenses.colour import coordinates; print(coordinates(['#ffffff'], 'lab').tolist())"
 
 
 def start_kernel(**environment):

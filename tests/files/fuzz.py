@@ -18,8 +18,8 @@ import numpy as np
 import tifffile
 
 from clustercraft_gui import ClusterCraftError, export, segment
-from clustercraft_gui.core.colours import parse_colours
-from clustercraft_gui.files.palette_files import read_gpl
+from clustercraft_gui.core.model.colours import parse_colours
+from clustercraft_gui.files.exports.palettes import read_gpl
 
 FIXTURES = Path(__file__).parents[1] / "fixtures"
 LEAF = FIXTURES / "leaf.png"

@@ -1,7 +1,7 @@
 import pytest
 from PySide6.QtCore import QSettings, QThread
 
-from clustercraft_gui.ui import dialogs
+from clustercraft_gui.ui.widgets import dialogs
 from tests.ui.driver import Driver
 
 

@@ -6,8 +6,8 @@ from PySide6.QtGui import QDragEnterEvent, QDropEvent, QImage, QMouseEvent
 from PySide6.QtWidgets import QApplication
 
 from clustercraft_gui.files.resources import RESOURCES
-from clustercraft_gui.ui import dialogs
-from clustercraft_gui.ui.main_window import MainWindow
+from clustercraft_gui.ui.widgets import dialogs
+from clustercraft_gui.ui.window.main_window import MainWindow
 from clustercraft_gui.ui.workers import Worker
 
 SAMPLES = RESOURCES / "samples"

@@ -3,10 +3,9 @@
 import html
 import math
 import re
-from dataclasses import dataclass
 from typing import Any
 
-from ...core.scale import PixelSize, area_factor, known_unit
+from ...core.model.calibration import Calibration, PixelSize, area_factor, known_unit
 
 _GEO_TAGS = (33550, 33922, 34264, 34735, 34736, 34737)
 _PROJECTED, _GEOGRAPHIC = 1, 2
@@ -17,13 +16,6 @@ _UTM_ZONES = ((32601, 32660), (32701, 32760), (25828, 25838), (26901, 26923), (2
 _METRIC_GRIDS = (2056, 2154, 2180, 2193, 3005, 3006, 3035, 3067, 3577, 5070, 6933, 21781, 27700, 28992, 31370)
 # No scanner resolves this much. Below it, a resolution may well be a program's default.
 _MICROSCOPE_DPI = 15_000
-
-
-@dataclass(frozen=True)
-class Calibration:
-    pixel_size: PixelSize | None = None
-    geo_tags: tuple[tuple[int, int, int, Any], ...] = ()  # code, type, count and value, to be copied into exports
-    note: str = ""  # why a map gives no pixel size
 
 
 def _pixel_size(width: float, height: float, unit: str | None) -> PixelSize | None:

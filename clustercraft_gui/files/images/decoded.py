@@ -7,9 +7,9 @@ import numpy as np
 from numpy.typing import NDArray
 from PIL import ExifTags, Image
 
-from ...core.arrays import Mask
-from ...core.errors import FileError
-from .calibration import Calibration
+from ...core.model.calibration import Calibration
+from ...core.runtime.arrays import Flags
+from ...core.runtime.errors import FileError
 from .profiles import ColourSpace, exif_space
 
 MAX_PIXELS = 300_000_000
@@ -46,7 +46,7 @@ class Decoded:
     dpi: tuple[float, float] | None = None
     frames: int = 1
     lossy: bool = False
-    has_data: Mask | None = None  # False for no-data values, and outside a TIFF's mask
+    has_data: Flags | None = None  # False for no-data values, and outside a TIFF's mask
     calibration: Calibration = field(default_factory=Calibration)
     notes: tuple[str, ...] = ()
 

@@ -13,7 +13,7 @@ from typing import BinaryIO
 import numpy as np
 from PIL import Image, PngImagePlugin
 
-from ...core.errors import FileError
+from ...core.runtime.errors import FileError
 from .decoded import Decoded, check_size, from_array, from_pillow
 from .jpeg import decode_jpeg
 from .png_chunks import chunk_kinds

@@ -8,7 +8,7 @@ from typing import Any, BinaryIO
 from numpy.typing import NDArray
 from PIL import JpegImagePlugin
 
-from ...core.errors import FileError
+from ...core.runtime.errors import FileError
 from .decoded import Decoded, Samples, check_size, from_pillow
 
 _MARKER = re.compile(rb"\xff[\xc0-\xcf\xda-\xfe]")

@@ -7,9 +7,9 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from ...core.arrays import Mask
-from ...core.parallel import in_parallel, strips
-from ...core.recipe import Levels
+from ...core.model.recipe import Levels
+from ...core.runtime.arrays import Flags
+from ...core.runtime.parallel import in_parallel, strips
 
 _BIT_DEPTHS = (8, 10, 12, 14, 16)
 _SAMPLED_PIXELS = 1 << 16
@@ -20,7 +20,7 @@ OVERSHOOT = 0.02
 _DIMMEST_GREY_LEVELS = 16
 
 
-def _sample(values: NDArray[Any], valid: Mask | None) -> NDArray[Any]:
+def _sample(values: NDArray[Any], valid: Flags | None) -> NDArray[Any]:
     """(channels, pixels), from an even grid. In this order NumPy compares the channels ten times faster."""
     count = values.shape[0] * values.shape[1] if valid is None else np.count_nonzero(valid)
     step = max(1, math.isqrt(count // _SAMPLED_PIXELS))
@@ -30,7 +30,7 @@ def _sample(values: NDArray[Any], valid: Mask | None) -> NDArray[Any]:
     return np.ascontiguousarray(np.moveaxis(sample, -1, 0)).reshape(values.shape[2], -1)
 
 
-def _solid_extreme(values: NDArray[Any], valid: Mask | None, start: Any, highest: bool) -> float:
+def _solid_extreme(values: NDArray[Any], valid: Flags | None, start: Any, highest: bool) -> float:
     """The furthest value from `start` that a whole patch of 3 × 3 pixels reaches."""
     outer, inner = (np.maximum, np.minimum) if highest else (np.minimum, np.maximum)
 
@@ -57,7 +57,7 @@ def _usual_levels(low: float, high: float, floats: bool, whole: bool) -> Levels 
     return None
 
 
-def find_levels(values: NDArray[Any], valid: Mask | None) -> Levels:
+def find_levels(values: NDArray[Any], valid: Flags | None) -> Levels:
     """The smallest usual range that holds the (height, width, channels) values, or else their own range.
 
     Hot and dead pixels are passed over. A small bright object is not, since it is solid.
@@ -82,7 +82,7 @@ def find_levels(values: NDArray[Any], valid: Mask | None) -> Levels:
     return _usual_levels(low, high, floats, whole) or Levels(low if low < high else low - abs(low) - 1, high)
 
 
-def fitted(given: Levels | None, values: NDArray[Any], valid: Mask | None) -> Levels:
+def fitted(given: Levels | None, values: NDArray[Any], valid: Flags | None) -> Levels:
     """The given levels, or else the data's own. Floats from 0 to 1 keep theirs in a set of 10 bits or more."""
     if given and (given.chosen or given.white < 1023 or values.dtype.kind != "f"):
         return given
@@ -103,7 +103,7 @@ def describe(levels: Levels) -> str:
     return f"values scaled from {levels.black:.6g} to {levels.white:.6g}"
 
 
-def clipped_share(values: NDArray[Any], valid: Mask | None, levels: Levels) -> float:
+def clipped_share(values: NDArray[Any], valid: Flags | None, levels: Levels) -> float:
     """The share of the pixels that have a channel outside the levels."""
     sample, slack = _sample(values, valid).astype(np.float64), OVERSHOOT * (levels.white - levels.black)
     return float(((sample < levels.black - slack) | (sample > levels.white + slack)).any(axis=0).mean())

@@ -8,8 +8,8 @@ from functools import cache
 import numpy as np
 from PIL import ExifTags, Image, ImageCms
 
-from ...core.arrays import Bytes, Vector
-from ...core.spaces import light_of, signal_of
+from ...core.lenses.colour import light_of, signal_of
+from ...core.runtime.arrays import Bytes, Vector
 
 _D65 = (0.3127, 0.3290)
 # By their numbers in ITU-T H.273, which nclx and cICP use: a name, white, and then red, green and blue.

@@ -10,10 +10,10 @@ import numpy as np
 from numpy.typing import NDArray
 from PIL import Image
 
-from ...core.arrays import Mask
-from ...core.errors import FileError
-from ...core.parallel import strips
-from ...core.spaces import to_srgb
+from ...core.lenses.colour import to_srgb
+from ...core.runtime.arrays import Flags
+from ...core.runtime.errors import FileError
+from ...core.runtime.parallel import strips
 from .calibration import read_calibration
 from .decoded import MAX_PIXELS, Decoded, Samples, check_size, sane_dpi
 from .profiles import ColourSpace, camera_space
@@ -88,7 +88,7 @@ def _bands(page: Any) -> NDArray[Any]:
     return array[0] if len(array) == 1 else np.moveaxis(array[..., 0], 0, -1)
 
 
-def _not_no_data(page: Any, colours: NDArray[Any]) -> Mask | None:
+def _not_no_data(page: Any, colours: NDArray[Any]) -> Flags | None:
     try:
         value = float(page.tags.valueof(_NO_DATA_TAG, "nan").replace(",", "."))
     except ValueError:
@@ -148,7 +148,7 @@ def _band_notes(mode: str, used: int, bands: list[int]) -> tuple[str, ...]:
 
 def _content(
     page: Any, array: NDArray[Any], channels: int
-) -> tuple[Image.Image | Samples, Mask | None, tuple[str, ...]]:
+) -> tuple[Image.Image | Samples, Flags | None, tuple[str, ...]]:
     """The colours, where they hold data, and notes on the bands."""
     mode = "L" if channels > 1 else _MODES[page.photometric]
     if mode == "YCbCr" and page.compression in _JPEG and page.planarconfig == 1:

@@ -6,11 +6,11 @@ from collections.abc import Collection, Iterable, Iterator
 from dataclasses import replace
 from pathlib import Path
 
-from ...core.errors import FileError
-from ...core.progress import checkpoint
+from ...core.runtime.errors import FileError
+from ...core.runtime.progress import checkpoint
 from ..access import UnusableFileError
+from ..exports.names import BATCH_FOLDERS, BATCH_MARKER, series_of
 from ..formats import READABLE
-from ..outputs.names import BATCH_FOLDERS, BATCH_MARKER, series_of
 from ..truth.annotations import NotAnnotationsError, annotated_names
 from .image_set import ImageSet
 from .pairing import Candidate, doubtful_example, link_masks

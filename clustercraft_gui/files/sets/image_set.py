@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
-from ..access import shown
+from ...core.model.text import shown
 from ..truth.reading import ClassMasks, MaskSource, files_of
 
 _NAMES_LISTED = 12

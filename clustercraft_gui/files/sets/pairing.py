@@ -14,8 +14,8 @@ from functools import cache
 from itertools import product
 from pathlib import Path
 
-from ...core.memo import lazy
-from ..access import shown
+from ...core.model.text import shown
+from ...core.runtime.memo import lazy
 from . import names
 from .names import Tokens, folder_words, is_generic, shape, tokens, unpadded
 

@@ -10,12 +10,12 @@ from pathlib import Path
 
 import numpy as np
 
-from ...core.arrays import Raster
-from ...core.errors import FileError
-from ...core.meaning import truth_classes
-from ...core.rasters import cross_count
-from ...core.recipe import TruthRules
-from ..images.picture import read_picture
+from ...core.labels.counting import cross_count
+from ...core.model.recipe import TruthRules
+from ...core.runtime.arrays import Raster
+from ...core.runtime.errors import FileError
+from ...core.scoring.meaning import truth_classes
+from ..images.reading import read_picture
 from ..truth.reading import ClassMasks, MaskSource, try_truth
 from .image_set import MaskSet
 from .names import Tokens, folder_words, is_generic, spelled_words

@@ -11,12 +11,12 @@ from pathlib import Path
 import numpy as np
 from PIL import Image, JpegImagePlugin
 
-from ...core.errors import FileError
-from ...core.parallel import in_parallel
-from ...core.snapping import NotAMaskError
-from ...core.truth import TruthValue, are_indices
+from ...core.runtime.errors import FileError
+from ...core.runtime.parallel import in_parallel
+from ...core.scoring.ground_truth import TruthValue, are_indices
+from ...core.scoring.mask_noise import NotAMaskError
 from ..images.decoded import Decoded, Samples
-from ..images.picture import decode_image
+from ..images.reading import decode_image
 from ..truth.mask_images import CUT_OUT, from_image
 from .names import is_mask_word, is_photo_word, tokens, words
 from .pairing import Candidate, link_masks

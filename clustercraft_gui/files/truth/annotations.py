@@ -8,8 +8,8 @@ from pathlib import Path, PureWindowsPath
 
 import msgspec
 
-from ...core.errors import FileError
-from ...core.truth import GroundTruth
+from ...core.runtime.errors import FileError
+from ...core.scoring.ground_truth import GroundTruth
 from ..access import read_json
 from .coco import Coco
 from .labelme import LabelMe, rasterise

@@ -5,10 +5,11 @@ import re
 from dataclasses import replace
 from pathlib import Path
 
-from ...core.colours import to_hex
-from ...core.errors import FileError
-from ...core.truth import GroundTruth, TruthValue
-from ..access import read_bytes, refusing, shown
+from ...core.model.colours import to_hex
+from ...core.model.text import shown
+from ...core.runtime.errors import FileError
+from ...core.scoring.ground_truth import GroundTruth, TruthValue
+from ..access import read_bytes, refusing
 from .labels import clean_name
 
 _CVAT_LINE = re.compile(r"(.+?)\s*:\s*(\d{1,3})\s*,\s*(\d{1,3})\s*,\s*(\d{1,3})\s*(:|$)")

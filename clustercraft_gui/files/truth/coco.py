@@ -7,13 +7,12 @@ from typing import Any
 import msgspec
 import numpy as np
 
-from ...core.arrays import Counts, RasterOut
-from ...core.errors import FileError
-from ...core.progress import checkpoint
-from ...core.rasters import fill_runs
-from ...core.region import check_points, fill_polygon, rectangle
-from ...core.truth import BOXES, GroundTruth, unpainted_value
-from ..access import shown
+from ...core.model.region import check_points, fill_polygon, fill_runs, rectangle
+from ...core.model.text import shown
+from ...core.runtime.arrays import Counts, RasterOut
+from ...core.runtime.errors import FileError
+from ...core.runtime.progress import checkpoint
+from ...core.scoring.ground_truth import BOXES, GroundTruth, unpainted_value
 from ..images.decoded import check_size
 from .labels import Side, clean_name, numbered_labels
 

@@ -7,10 +7,10 @@ import msgspec
 import numpy as np
 from PIL import Image, ImageDraw
 
-from ...core.errors import FileError
-from ...core.progress import checkpoint
-from ...core.region import check_points
-from ...core.truth import GroundTruth
+from ...core.model.region import check_points
+from ...core.runtime.errors import FileError
+from ...core.runtime.progress import checkpoint
+from ...core.scoring.ground_truth import GroundTruth
 from ..images.decoded import check_size
 from ..images.decoders import decode
 from .labels import Side, numbered_labels

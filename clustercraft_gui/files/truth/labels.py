@@ -5,10 +5,10 @@ from typing import Annotated
 
 import msgspec
 
-from ...core.errors import FileError
-from ...core.palettes import distinct_colour
-from ...core.recipe import one_line
-from ...core.truth import BLACK, MAX_VALUES, TruthValue, is_background_name
+from ...core.model.colours import distinct_colour
+from ...core.model.text import one_line
+from ...core.runtime.errors import FileError
+from ...core.scoring.ground_truth import BLACK, MAX_VALUES, TruthValue, is_background_name
 
 Side = Annotated[int, msgspec.Meta(gt=0, le=1_000_000)]
 

@@ -8,12 +8,10 @@ import numpy as np
 from numpy.typing import NDArray
 from PIL import Image
 
-from ...core.arrays import Counts, Mask, Matrix
-from ...core.colours import to_hex
-from ...core.errors import FileError
-from ...core.palettes import distinct_colour
-from ...core.snapping import Kind, NotAMaskError, snap
-from ...core.truth import (
+from ...core.model.colours import distinct_colour, to_hex
+from ...core.runtime.arrays import Counts, Flags, Matrix
+from ...core.runtime.errors import FileError
+from ...core.scoring.ground_truth import (
     BLACK,
     NO_DATA,
     OBJECTS,
@@ -25,6 +23,7 @@ from ...core.truth import (
     colour_value,
     unpainted_value,
 )
+from ...core.scoring.mask_noise import Kind, NotAMaskError, snap
 from ..images.decoded import Decoded, Samples, from_array
 
 CUT_OUT = "opaque"  # the value of a photo's pixels, where its transparency is the mask
@@ -134,7 +133,7 @@ def _from_channels(channels: NDArray[Any], lossy: bool) -> GroundTruth:
     return _from_colours(channels, lossy)
 
 
-def _with_gaps(channels: NDArray[Any], present: Mask, gap: str, lossy: bool) -> GroundTruth:
+def _with_gaps(channels: NDArray[Any], present: Flags, gap: str, lossy: bool) -> GroundTruth:
     """Transparent pixels, or those without data, are a value of their own. The rest keeps any classes it has."""
     if not present.any():
         return GroundTruth(np.zeros(present.shape, np.uint8), (unpainted_value(gap),))
@@ -149,7 +148,7 @@ def _with_gaps(channels: NDArray[Any], present: Mask, gap: str, lossy: bool) -> 
     return replace(drawn, raster=(drawn.raster + np.uint8(1)) * present, values=values)
 
 
-def _from_samples(samples: Samples, has_data: Mask | None, lossy: bool) -> GroundTruth:
+def _from_samples(samples: Samples, has_data: Flags | None, lossy: bool) -> GroundTruth:
     channels, alpha = samples.colours, samples.alpha
     if samples.colour_mode not in ("L", "RGB"):
         raise FileError(f"it is a {samples.mode} image; save it as grey or RGB")

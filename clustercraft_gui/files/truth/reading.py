@@ -9,14 +9,15 @@ import numpy as np
 from numpy.typing import NDArray
 from PIL import Image
 
-from ...core.errors import FileError
-from ...core.instances import tallied
-from ...core.meaning import truth_classes
-from ...core.recipe import NONE, TruthRules
-from ...core.truth import WHITE, GroundTruth
+from ...core.model.picture import Picture
+from ...core.model.recipe import NONE, TruthRules
+from ...core.runtime.errors import FileError
+from ...core.scoring.ground_truth import WHITE, GroundTruth
+from ...core.scoring.instances import tallied
+from ...core.scoring.meaning import truth_classes
 from ..access import refusing
 from ..images import orientation as turning
-from ..images.picture import ImageLike, Picture, decode_image, path_of
+from ..images.reading import ImageLike, decode_image, path_of
 from .annotations import read_annotations
 from .class_names import with_class_names
 from .labels import numbered_labels

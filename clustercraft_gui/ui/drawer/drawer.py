@@ -7,14 +7,14 @@ from typing import TYPE_CHECKING
 from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QSplitter, QTabWidget, QWidget
 
-from ..controls import action, button
+from ..canvas.playback import Player
 from ..document import Document
-from ..loader import Loader
-from ..playback import Player
-from ..theme import Theme
+from ..opening import Loader
+from ..widgets.controls import action, button
+from ..widgets.theme import Theme
 from ..workers import Worker
 from .measurements import MeasurementsPage
-from .tuning import TuningPage
+from .tune import TuningPage
 
 if TYPE_CHECKING:
     from .plots import PlotsPage

@@ -9,17 +9,18 @@ from PySide6.QtCore import Qt, QTimer, Signal
 from PySide6.QtGui import QAction
 from PySide6.QtWidgets import QWidget
 
-from ...core.recipe import Recipe
-from ...files.access import ForeignFileError, shown
-from ...files.outputs.names import BATCH_MARKER, MEASUREMENTS
+from ...core.model.recipe import Recipe
+from ...core.model.text import shown
+from ...files.access import ForeignFileError
+from ...files.exports.names import BATCH_MARKER, MEASUREMENTS
 from ...jobs import batch
 from ...jobs.batch import OK, Batch, Measurement
-from .. import dialogs
-from ..controls import ElidedLabel, action, button, column, row
-from ..desktop import reveal
 from ..document import Document
-from ..loader import Loader
-from ..table import Cell, Column, Table, amount_text, score_text, share_text
+from ..opening import Loader
+from ..widgets import dialogs
+from ..widgets.controls import ElidedLabel, action, button, column, row
+from ..widgets.desktop import reveal
+from ..widgets.table import Cell, Column, Table, amount_text, score_text, share_text
 
 _STATUS = 1
 _Entry = tuple[Measurement, list[Cell], list[float | str]]  # with its cells and their sort keys

@@ -6,14 +6,14 @@ from typing import Any
 from PySide6.QtGui import QShowEvent
 from PySide6.QtWidgets import QWidget
 
-from ...core.progress import each
-from ...jobs.result import Result
-from ..controls import row
+from ...core.runtime.progress import map_with_progress
+from ...jobs.segment.result import Result
+from ..canvas.playback import Player
 from ..document import Document
-from ..playback import Player
-from ..theme import Theme, tones
+from ..widgets.controls import row
+from ..widgets.plot import JACCARD_COLOUR, add_curve, add_marker, clicked_point, make_plot, whole_ticks
+from ..widgets.theme import Theme, tones
 from ..workers import Worker
-from .plotting import JACCARD_COLOUR, add_curve, add_marker, clicked_point, make_plot, whole_ticks
 from .scatter import Scatter
 
 
@@ -25,7 +25,7 @@ def _curves(result: Result) -> list[tuple[float, float]]:
         frame = result.at(step)
         return frame.inertia / pixels, frame.jaccard or 0.0
 
-    return each(measure, range(len(result.run.steps)), "Plotting")
+    return map_with_progress(measure, range(len(result.run.steps)), "Plotting")
 
 
 class PlotsPage(QWidget):

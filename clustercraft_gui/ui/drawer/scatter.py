@@ -8,14 +8,14 @@ from PySide6.QtCore import QPointF, QRectF, Qt
 from PySide6.QtGui import QColor, QPainter, QPen
 from PySide6.QtWidgets import QWidget
 
-from ...core.arrays import Counts, Matrix
-from ...core.memo import Memo
-from ...core.tree import ColourTree
-from ...jobs.result import Result
-from ..controls import Choice, column, label, row
+from ...core.kmeans.tree import ColourTree
+from ...core.runtime.arrays import Counts, Matrix
+from ...core.runtime.memo import Memo
+from ...jobs.segment.result import Result
 from ..document import Document
-from ..theme import Theme
-from .plotting import clicked_point, make_plot
+from ..widgets.controls import Choice, column, label, row
+from ..widgets.plot import clicked_point, make_plot
+from ..widgets.theme import Theme
 
 _SAMPLES = 2500
 _AXES = {"lab": ("L (dark to light)", "a (green to red)", "b (blue to yellow)"), "rgb": ("Red", "Green", "Blue")}

@@ -8,17 +8,17 @@ from PySide6.QtCore import QSize
 from PySide6.QtGui import QShowEvent
 from PySide6.QtWidgets import QListWidget, QListWidgetItem, QWidget
 
-from ...core.arrays import Pixels
-from ...core.recipe import Cleanup, Recipe
-from ...core.truth import GroundTruth
-from ...jobs.choosing import sweep
-from ...jobs.rendering import thumbnail
-from ...jobs.source import Source
-from ..controls import ElidedLabel, column, row, to_icon, to_image
+from ...core.model.recipe import Cleanup, Recipe
+from ...core.runtime.arrays import Pixels
+from ...core.scoring.ground_truth import GroundTruth
+from ...jobs.segment.draw import thumbnail
+from ...jobs.segment.source import Source
+from ...jobs.tune import sweep
 from ..document import Document
-from ..theme import Theme, tones
+from ..widgets.controls import ElidedLabel, column, row, to_icon, to_image
+from ..widgets.plot import JACCARD_COLOUR, add_curve, add_marker, clicked_point, make_plot, whole_ticks
+from ..widgets.theme import Theme, tones
 from ..workers import Task
-from .plotting import JACCARD_COLOUR, add_curve, add_marker, clicked_point, make_plot, whole_ticks
 
 _THUMBNAIL = QSize(84, 56)
 

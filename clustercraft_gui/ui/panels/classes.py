@@ -4,12 +4,12 @@ from dataclasses import replace
 
 from PySide6.QtWidgets import QWidget
 
-from ...core.anchors import add_class, edit_class, edit_clusters, remove_class
-from ...core.recipe import NONE, Recipe
-from .. import dialogs
-from ..controls import Choice, action, boxed, button, column, label, row
+from ...core.labels.classes import add_class, edit_class, edit_clusters, remove_class
+from ...core.model.recipe import NONE, Recipe
 from ..document import Document, Tool
-from ..table import Cell, Column, Table, amount_text, share_text
+from ..widgets import dialogs
+from ..widgets.controls import Choice, action, boxed, button, column, label, row
+from ..widgets.table import Cell, Column, Table, amount_text, share_text
 
 _NAME, _COUNTED = 0, 3
 

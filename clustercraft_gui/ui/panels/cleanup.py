@@ -5,9 +5,9 @@ from functools import partial
 
 from PySide6.QtWidgets import QWidget
 
-from ...core.recipe import MAX_MIN_SIZE, MAX_SMOOTH
-from ..controls import SliderSpin, Spin, column, label
-from ..document import Document, Gesture
+from ...core.model.recipe import MAX_MIN_SIZE, MAX_SMOOTH
+from ..document import Document
+from ..widgets.controls import Gesture, SliderSpin, Spin, column, label
 
 
 class CleanupPanel(QWidget):

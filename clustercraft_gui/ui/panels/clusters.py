@@ -7,13 +7,13 @@ from PySide6.QtCore import QPoint, Qt
 from PySide6.QtGui import QAction, QGuiApplication
 from PySide6.QtWidgets import QMenu, QWidget
 
-from ...core.anchors import without_paint
-from ...core.palettes import PALETTES
-from ...core.settings import MAX_K
-from .. import dialogs
-from ..controls import Choice, SliderSpin, Spin, action, boxed, button, column, label, row
-from ..document import Document, Gesture
-from ..table import Cell, Column, Table, amount_text, share_text
+from ...core.labels.classes import without_paint
+from ...core.model.recipe import PALETTES
+from ...core.model.settings import MAX_K
+from ..document import Document
+from ..widgets import dialogs
+from ..widgets.controls import Choice, Gesture, SliderSpin, Spin, action, boxed, button, column, label, row
+from ..widgets.table import Cell, Column, Table, amount_text, share_text
 
 _USUAL_K = 2, 32
 

@@ -5,13 +5,13 @@ from functools import partial
 
 from PySide6.QtWidgets import QLineEdit, QWidget
 
-from ...core.colours import Colour, parse_colours
-from ...core.errors import ClusterCraftError
-from ...files.palette_files import read_gpl
-from .. import dialogs
-from ..controls import action, boxed, button, column, row
+from ...core.model.colours import Colour, parse_colours
+from ...core.runtime.errors import ClusterCraftError
+from ...files.exports.palettes import read_gpl
 from ..document import Document, Tool
-from ..table import Cell, Column, Table
+from ..widgets import dialogs
+from ..widgets.controls import action, boxed, button, column, row
+from ..widgets.table import Cell, Column, Table
 from .tool_action import tool_action
 
 _COLUMNS = Column("Colour"), Column("Locked", 2, tip="A locked centroid never moves; the others only start here")

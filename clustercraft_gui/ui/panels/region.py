@@ -4,8 +4,8 @@ from dataclasses import replace
 
 from PySide6.QtWidgets import QWidget
 
-from ..controls import ElidedLabel, action, boxed, button, column, row
 from ..document import Document, Tool
+from ..widgets.controls import ElidedLabel, action, boxed, button, column, row
 from .tool_action import tool_action
 
 

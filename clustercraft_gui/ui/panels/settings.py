@@ -2,11 +2,11 @@
 
 from PySide6.QtWidgets import QFormLayout, QLineEdit, QWidget
 
-from ...core.colours import parse_colours
-from ...core.recipe import Recipe
-from ...core.settings import MAX_ITERATIONS, MAX_K, MAX_SEED, SPACE_NAMES, Settings
-from ..controls import Choice, SliderSpin, Spin, action, button, label
+from ...core.model.colours import parse_colours
+from ...core.model.recipe import Recipe
+from ...core.model.settings import MAX_ITERATIONS, MAX_K, MAX_SEED, SPACE_NAMES, Settings
 from ..document import Document
+from ..widgets.controls import Choice, SliderSpin, Spin, action, button, label
 
 _GIVEN = "given"
 _STARTS = {"auto": "Auto (search)", "kmeans++": "k-means++", "random": "Random pixels", _GIVEN: "Typed colours"}

@@ -6,11 +6,11 @@ from PySide6.QtCore import Qt, QTimer
 from PySide6.QtGui import QAction
 from PySide6.QtWidgets import QFrame, QScrollArea, QSizePolicy, QToolButton, QWidget
 
-from ...core.recipe import Recipe
-from ..controls import boxed, column
+from ...core.model.recipe import Recipe
 from ..document import Document
-from ..loader import Loader
-from ..theme import set_icon
+from ..opening import Loader
+from ..widgets.controls import boxed, column
+from ..widgets.theme import set_icon
 from .classes import ClassesPanel
 from .cleanup import CleanupPanel
 from .clusters import ClustersPanel

@@ -3,8 +3,8 @@
 from PySide6.QtGui import QAction
 from PySide6.QtWidgets import QWidget
 
-from ..controls import action
 from ..document import Document, Tool
+from ..widgets.controls import action
 
 
 def tool_action(owner: QWidget, document: Document, tool: Tool, text: str, keys: str, icon: str, tip: str) -> QAction:

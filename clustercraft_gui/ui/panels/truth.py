@@ -7,18 +7,18 @@ from PySide6.QtCore import Qt
 from PySide6.QtGui import QAction
 from PySide6.QtWidgets import QGridLayout, QWidget
 
-from ...core.meaning import TruthClass
-from ...core.recipe import NONE, Merge, TruthRules
-from ...core.scoring import ClassScore
+from ...core.model.recipe import NONE, Merge, TruthRules
+from ...core.scoring.meaning import TruthClass
+from ...core.scoring.metrics import ClassScore
 from ...files.formats import READABLE
-from ...jobs.reports import MEASURES
-from ...jobs.result import Result
-from .. import dialogs
-from ..controls import ElidedLabel, action, boxed, button, column, label, row
+from ...jobs.report import MEASURES
+from ...jobs.segment.result import Result
 from ..document import Document
-from ..drops import DropArea
-from ..loader import Loader
-from ..table import Cell, Column, Table, score_text
+from ..opening import Loader
+from ..widgets import dialogs
+from ..widgets.controls import ElidedLabel, action, boxed, button, column, label, row
+from ..widgets.drops import DropArea
+from ..widgets.table import Cell, Column, Table, score_text
 
 _COLUMNS = (
     Column("Class"),

@@ -1,0 +1,183 @@
+"""All that the user chose. Every edit makes a new recipe."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+from typing import Any
+
+from ..runtime.errors import require
+from .calibration import Scale
+from .colours import Colour, check_colours
+from .region import Region
+from .settings import MAX_K, Settings, require_whole
+from .text import one_line
+
+MAX_SMOOTH = 200
+MAX_MIN_SIZE = 10_000_000
+MAX_CLASSES = 255
+PALETTES = {
+    "own": "Own colours",
+    "classic": "Classic",
+    "colourblind": "Colour-blind safe",
+    "sequential": "Sequential",
+}
+NONE = "none"
+OTHER = "other"
+
+
+@dataclass(frozen=True)
+class PixelClass:
+    """A named set of clusters. Class 0 holds the clusters that have no other."""
+
+    name: str
+    colour: Colour
+    counted: bool = True  # in the total that shares are of
+    truth: str | None = None  # the ground truth's value that it pairs with, NONE, or None to work it out
+
+    def __post_init__(self) -> None:
+        require(self.name.strip(), "A class needs a name.")
+        require(self.name == one_line(self.name), "A class name must be one line of text.")
+        check_colours(self.colour)
+
+
+@dataclass(frozen=True)
+class Anchor:
+    """A cluster's colour when the user edited it. Each cluster follows its nearest anchor."""
+
+    colour: Colour
+    class_number: int = 0
+    paint: Colour | None = None
+
+    def __post_init__(self) -> None:
+        check_colours(self.colour, self.paint or self.colour)
+
+
+@dataclass(frozen=True)
+class Cleanup:
+    smooth: int = 0  # radius in pixels
+    min_size: int = 0  # pixels
+
+    def __post_init__(self) -> None:
+        require_whole("The smoothing radius", self.smooth, 0, MAX_SMOOTH)
+        require_whole("The minimum region size", self.min_size, 0, MAX_MIN_SIZE)
+
+    def __bool__(self) -> bool:
+        return self.smooth > 0 or self.min_size > 1
+
+
+@dataclass(frozen=True)
+class Merge:
+    values: tuple[str, ...]
+    name: str = ""
+
+
+@dataclass(frozen=True)
+class TruthRules:
+    """What the values of a ground truth mean."""
+
+    background: str | None = None  # a value, NONE, or None to work it out
+    ignore: tuple[str, ...] = ()
+    keep: tuple[str, ...] = ()  # values that would be ignored by convention
+    merge: tuple[Merge, ...] = ()
+    instances: bool | None = None  # whether the values number the objects of one class; None to work it out
+
+
+@dataclass(frozen=True)
+class Levels:
+    """The values of a deep image that become 0 and 255."""
+
+    black: float
+    white: float
+    chosen: bool = field(default=False, compare=False)  # by the user, so that they outlast a refit
+
+    def __post_init__(self) -> None:
+        require(-1e300 < self.black < self.white < 1e300, "The white level must be above the black level.")
+
+    @classmethod
+    def of_bits(cls, bits: int, *, chosen: bool = False) -> "Levels":
+        require_whole("The bit depth", bits, 1, 32)
+        return cls(0.0, 2.0**bits - 1, chosen)
+
+
+@dataclass(frozen=True)
+class LearnedImage:
+    """An image that the centroids were fitted on, known again by its content."""
+
+    name: str
+    size: int
+    sha256: str
+
+
+@dataclass(frozen=True)
+class Seen:
+    """How the pixels that the centroids were fitted on lay around them."""
+
+    distance: float  # root mean square, from each pixel to its centroid
+    shares: tuple[float, ...]  # of each centroid
+    drift: float | None = None  # how far the classes' mean colours moved from image to image; None for one image
+
+    def __post_init__(self) -> None:
+        require(
+            all(0 <= value < 1e4 for value in (self.distance, self.drift or 0, *self.shares)),
+            "What a recipe has seen must be distances and shares from 0 up.",
+        )
+
+
+@dataclass(frozen=True)
+class Recipe:
+    settings: Settings = field(default_factory=Settings)
+    palette: str = "own"
+    classes: tuple[PixelClass, ...] = ()
+    anchors: tuple[Anchor, ...] = ()
+    region: Region | None = None
+    scale: Scale | None = None
+    cleanup: Cleanup = field(default_factory=Cleanup)
+    truth: TruthRules = field(default_factory=TruthRules)
+    levels: Levels | None = None
+    centroids: tuple[tuple[float, float, float], ...] | None = None  # present once frozen
+    learned_from: tuple[LearnedImage, ...] = ()
+    seen: Seen | None = None
+
+    def __post_init__(self) -> None:
+        require(self.palette in PALETTES, f"The palette must be one of {', '.join(PALETTES)}.")
+        require(len(self.classes) <= MAX_CLASSES, f"There can be at most {MAX_CLASSES} classes.")
+        names = {pixel_class.name.casefold() for pixel_class in self.classes}
+        require(len(names) == len(self.classes), "Two classes cannot have the same name.")
+        require(
+            all(0 <= anchor.class_number < max(1, len(self.classes)) for anchor in self.anchors),
+            "An anchor belongs to a class that does not exist.",
+        )
+        if self.centroids is not None:
+            require(
+                max(1, len(self.settings.locks)) <= len(self.centroids) <= MAX_K,
+                f"A fitted recipe needs 1 to {MAX_K} centroids, one for each lock among them.",
+            )
+            require(
+                all(abs(value) <= 1000 for centroid in self.centroids for value in centroid),
+                "A centroid lies outside the colour space.",
+            )
+            require(
+                self.seen is None or len(self.seen.shares) == len(self.centroids),
+                "What a recipe has seen needs one share for each centroid.",
+            )
+
+    @property
+    def frozen(self) -> bool:
+        return self.centroids is not None
+
+    def with_settings(self, **changes: Any) -> "Recipe":
+        """The recipe with other settings, to be fitted anew. All that the old fit brought goes with it."""
+        settings, levels = (
+            replace(self.settings, **changes),
+            self.levels if self.levels and self.levels.chosen else None,
+        )
+        return replace(self, settings=settings, levels=levels, centroids=None, learned_from=(), seen=None)
+
+    def with_picked(self, colours: Sequence[Colour], *, locked: bool) -> "Recipe":
+        """Adds locked or starting colours, raising k if they need the room."""
+        locks, starts = self.settings.locks, self.settings.starts
+        if locked:
+            locks, starts = tuple(dict.fromkeys((*locks, *colours))), tuple(c for c in starts if c not in colours)
+        else:
+            locks, starts = tuple(c for c in locks if c not in colours), tuple(dict.fromkeys((*starts, *colours)))
+        require(len(locks) + len(starts) <= MAX_K, f"At most {MAX_K} colours can be given.")
+        return self.with_settings(locks=locks, starts=starts, k=max(self.settings.k, len(locks) + len(starts)))

@@ -1,0 +1,18 @@
+"""Makes names from users and file systems safe to show and to store."""
+
+import re
+from pathlib import Path
+
+
+def one_line(text: str) -> str:
+    """Without control characters. Joiners stay, since emoji and some scripts need them."""
+    return re.sub("[\x00-\x1f\x7f-\x9f\u2028\u2029\ud800-\udfff]", " ", text)
+
+
+def shown(path: Path) -> str:
+    """A file's name as text, even if it is not valid in the system's encoding."""
+    return printable(path.name or str(path))
+
+
+def printable(text: str) -> str:
+    return text.encode(errors="replace").decode()

@@ -1,0 +1,28 @@
+"""Writes CSV that opens cleanly in a spreadsheet."""
+
+import csv
+import io
+from collections.abc import Iterable, Sequence
+from pathlib import Path
+
+from ...core.model.text import printable
+from ..access import write_bytes
+
+Cell = str | int | float | None
+
+
+def _cell(value: Cell) -> Cell:
+    if isinstance(value, float):
+        return f"{value:.8g}"
+    if isinstance(value, str):
+        # A spreadsheet would run these as formulas; the apostrophe keeps them text.
+        return printable("'" + value if value.lstrip().startswith(("=", "+", "-", "@")) else value)
+    return value
+
+
+def write_table(path: Path, rows: Iterable[Sequence[Cell]]) -> None:
+    buffer = io.StringIO()
+    csv.writer(buffer).writerows([_cell(value) for value in row] for row in rows)
+    text = buffer.getvalue()
+    # Excel needs the byte order mark for anything but ASCII; scripts are happier without it.
+    write_bytes(path, text.encode("ascii" if text.isascii() else "utf-8-sig"))

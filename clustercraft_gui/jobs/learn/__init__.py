@@ -1,0 +1,1 @@
+"""One recipe from many images. Start at `learn.py`."""

@@ -1,0 +1,125 @@
+"""A result as tables and as JSON."""
+
+from typing import Any
+
+from ..core.model.recipe import Recipe
+from ..core.model.settings import SPACE_NAMES
+from ..core.scoring.metrics import Score
+from ..files.exports.tables import Cell
+from .segment.result import Part, Result
+
+MEASURES = ("jaccard", "dice", "precision", "recall")
+
+
+def area_heading(unit: str | None) -> list[str]:
+    return [f"area ({unit}²)"] if unit else []
+
+
+def measures(part: Part, unit: str | None) -> list[Cell]:
+    return [part.pixels, part.share, *([part.area] if unit else [])]
+
+
+def cluster_table(result: Result) -> list[list[Cell]]:
+    """A row for each class, if there are classes, and else for each cluster."""
+    sizes = ["pixels", "share", *area_heading(result.unit)]
+    if result.classes:
+        members = [
+            " ".join(
+                result.cluster_colours[label] for label, own in enumerate(result.part_numbers) if own == part.number
+            )
+            for part in result.classes
+        ]
+        return [
+            ["class", "name", "hex", *sizes, "clusters"],
+            *(
+                [part.number, part.name, part.colour, *measures(part, result.unit), members[part.number]]
+                for part in result.classes
+            ),
+        ]
+    return [
+        ["label", "hex", "red", "green", "blue", *sizes, "drawn as"],
+        *(
+            [part.number, own, *centroid, *measures(part, result.unit), part.colour]
+            for part, own, centroid in zip(
+                result.clusters, result.cluster_colours, result.centroids.tolist(), strict=True
+            )
+        ),
+    ]
+
+
+def score_json(score: Score) -> dict[str, Any]:
+    rows = [
+        {
+            "name": row.truth.name,
+            "values": row.truth.values,
+            "role": "object" if row.is_object else "background" if row.truth.background else "ignored",
+            "labels": row.labels,
+            "intersection": row.intersection,
+            "union": row.union,
+            **{measure: getattr(row, measure) for measure in MEASURES},
+        }
+        for row in score.rows
+    ]
+    totals = {"intersection": score.intersection, "union": score.union}
+    return {
+        "basis": score.basis,
+        "subject": score.subject,
+        **totals,
+        **{measure: score.mean(measure) for measure in MEASURES},
+        "classes": rows,
+    }
+
+
+def score_table(result: Result) -> list[list[Cell]]:
+    assert result.score
+    summary = score_json(result.score)
+    headline = {**summary, "name": f"all objects ({summary['basis']})", "role": "headline", "labels": ()}
+    columns = ("intersection", "union", *MEASURES)
+    areas = [f"{column} {heading}" for heading in area_heading(result.unit) for column in columns[:2]]
+    rows: list[list[Cell]] = [["class", "role", *columns, *areas, "matched with"]]
+    for row in (*summary["classes"], headline):
+        real = [result.sizing.area(row[column]) for column in columns[:2]] if result.unit else []
+        matched = "; ".join(result.parts[label].name for label in row["labels"])
+        rows.append([row["name"], row["role"], *(row[column] for column in columns), *real, matched])
+    return rows
+
+
+def _part_json(part: Part) -> dict[str, Any]:
+    return {"colour": part.colour, "pixels": part.pixels, "share": part.share, "area": part.area}
+
+
+def result_json(result: Result) -> dict[str, Any]:
+    picture, recipe = result.source.picture, result.recipe
+    clusters = [
+        {"label": part.number, "centroid": centroid, "hex": own, **_part_json(part), "class": None}
+        for part, centroid, own in zip(result.clusters, result.centroids.tolist(), result.cluster_colours, strict=True)
+    ]
+    for cluster, number in zip(clusters, result.part_numbers if recipe.classes else (), strict=False):
+        cluster["class"] = recipe.classes[number].name
+    return {
+        "width": picture.width,
+        "height": picture.height,
+        "k": result.k,
+        "space": recipe.settings.space,
+        "lightness": result.run.settings.lightness,
+        "smooth": recipe.cleanup.smooth,
+        "iterations": result.iterations,
+        "steps": len(result.run.steps),
+        "converged": result.converged,
+        "inertia": result.inertia,
+        "jaccard": result.jaccard,
+        "notes": result.notes,
+        "check": result.doubts,
+        "unit": result.unit,
+        "clusters": clusters,
+        "classes": [{"number": part.number, "name": part.name, **_part_json(part)} for part in result.classes],
+        "score": score_json(result.score) if result.score else None,
+    }
+
+
+def describe_settings(recipe: Recipe) -> str:
+    settings = recipe.settings
+    lightness = f", lightness {settings.lightness:g}" if settings.space == "lab" else ""
+    smoothing = f"smoothing {recipe.cleanup.smooth} px" if recipe.cleanup.smooth else "no smoothing"
+    specks = f", regions from {recipe.cleanup.min_size} px" if recipe.cleanup.min_size > 1 else ""
+    return f"{SPACE_NAMES[settings.space]}{lightness}, {smoothing}{specks}"

@@ -1,0 +1,147 @@
+"""Draws a result in a view's style, for the screen and for exports alike."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from ...core.drawing.composing import Layer, compose
+from ...core.drawing.styles import View
+from ...core.drawing.viewport import Viewport
+from ...core.model.colours import Colour, to_rgb
+from ...core.model.picture import Picture
+from ...core.runtime.arrays import NO_RASTER, Flags, Pixels, PixelsOut, Raster
+from ...core.runtime.memo import Memo, lazy
+from ...core.scoring.ground_truth import GroundTruth
+from ...core.scoring.meaning import TruthClass
+from ...core.scoring.metrics import Score
+from .result import Result
+
+# Told apart by lightness too, and never red against green.
+HIT, MISS, FALSE_ALARM = "#2f8fdd", "#ffc53d", "#d1407f"
+_DIMMED = (14, 16, 20, 215)
+_SHADED = (14, 16, 20, 140)
+_IGNORED = (128, 128, 128, 255)
+
+
+class Sampling:
+    """A picture as seen through a viewport, or at full size. Samples are kept for the next frame."""
+
+    def __init__(self, picture: Picture, viewport: Viewport | None = None) -> None:
+        self.picture, self.viewport = picture, viewport
+        self._valid: Memo[Flags | None] = Memo()
+        self._truth: Memo[Raster] = Memo()
+
+    @classmethod
+    def reduced(cls, picture: Picture, longest: int) -> "Sampling":
+        """The whole picture, at most `longest` samples a side."""
+        return cls(picture, Viewport.fitting(picture.width, picture.height, longest))
+
+    @lazy
+    def pixels(self) -> Pixels:
+        return self.viewport.pixels(self.picture.pixels) if self.viewport else self.picture.pixels
+
+    @lazy
+    def photo(self) -> Pixels:
+        if self.viewport and self.viewport.step > 1 and self.picture.opaque is None:
+            return self.viewport.pixels(self.picture.pixels, smooth=True)
+        return self.pixels
+
+    @lazy
+    def opaque(self) -> Flags | None:
+        return self._mask(self.picture.opaque)
+
+    def _mask(self, mask: Flags | None) -> Flags | None:
+        return self.viewport.pick_flags(mask) if self.viewport else mask
+
+    def raster(self, raster: Raster) -> Raster:
+        return self.viewport.pick(raster) if self.viewport else raster
+
+    def valid(self, result: Result) -> Flags | None:
+        return self._valid.get(result.counted, lambda: self._mask(result.counted.valid))
+
+    def truth(self, truth: GroundTruth) -> Raster:
+        return self._truth.get(truth, lambda: self.raster(truth.raster))
+
+
+def _inks(colours: Sequence[Colour], alpha: float = 1.0) -> PixelsOut:
+    inks = np.zeros((256, 1, 4), np.uint8)
+    inks[: len(colours), 0] = [(*to_rgb(colour), round(255 * alpha)) for colour in colours]
+    return inks
+
+
+def _error_inks(score: Score, values: int) -> PixelsOut:
+    inks = np.zeros((256, values, 4), np.uint8)
+    claims_object = np.array([row >= 0 and score.rows[row].is_object for row in score.match])
+    for row in score.rows:
+        column = np.full((len(score.match), 4), _DIMMED if not row.truth.ignored else _IGNORED, np.uint8)
+        if row.is_object:
+            column[:] = (*to_rgb(MISS), 255)
+            column[list(row.labels)] = (*to_rgb(HIT), 255)
+        elif row.truth.background:
+            column[claims_object] = (*to_rgb(FALSE_ALARM), 255)
+        inks[: len(column), list(row.truth.members)] = column[:, None]
+    return inks
+
+
+def draw_frame(result: Result, view: View, sampling: Sampling) -> Pixels:
+    """(height, width, 4) RGBA."""
+    valid, values = sampling.valid(result), NO_RASTER
+    if view.style == "errors" and result.score and result.truth:
+        inks, values = _error_inks(result.score, len(result.truth.values)), sampling.truth(result.truth)
+    else:
+        alpha = {"overlay": view.opacity, "outlines": 0.0}.get(view.style, 1.0)
+        inks = _inks([part.colour for part in result.parts], alpha)
+        if view.assigning and result.classes and alpha:
+            inks[0] = _SHADED
+    numbers, lit = (
+        np.array(result.part_numbers),
+        sorted(label for label in view.highlight if label < result.k),
+    )
+    if result.is_cleaned or (view.style == "outlines" and result.recipe.classes and not lit):
+        labels, lit = _part_labels(result, sampling, valid), numbers[lit].tolist()
+    else:
+        labels = result.table.look_up(sampling.pixels, valid)
+        inks[: result.k] = inks[numbers]
+    if lit:
+        inks[np.setdiff1d(np.arange(256), lit)] = _DIMMED
+    height, width = labels.shape
+    layer = Layer(labels, inks, values, valid)
+    if view.style == "outlines":
+        layer = replace(layer, outline=max(1, round(max(width, height) / 1500)))
+    elif view.style == "wipe":
+        edge, viewport = view.wipe * result.source.picture.width, sampling.viewport
+        layer = replace(layer, from_x=max(0, round((edge - viewport.left) / viewport.step if viewport else edge)))
+    covered = view.style == "flat" and not lit and not view.assigning
+    return compose(
+        sampling.pixels if covered else sampling.photo,
+        valid if view.style == "flat" else sampling.opaque,
+        layer,
+    )
+
+
+def _part_labels(result: Result, sampling: Sampling, valid: Flags | None) -> Raster:
+    if result.is_cleaned:
+        return sampling.raster(result.part_labels)
+    return result.part_table.look_up(sampling.pixels, valid)
+
+
+def draw_photo(sampling: Sampling, result: Result | None = None) -> Pixels:
+    """The photo, dimmed outside the result's region."""
+    layer = Layer()
+    if result and result.recipe.region and (valid := sampling.valid(result)) is not None:
+        inks = np.zeros((256, 1, 4), np.uint8)
+        inks[0] = _SHADED
+        layer = Layer(valid.view(np.uint8), inks)
+    return compose(sampling.photo, sampling.opaque, layer)
+
+
+def draw_truth(truth: GroundTruth, classes: Sequence[TruthClass], sampling: Sampling) -> Pixels:
+    inks = _inks([value.colour for value in truth.values])
+    for truth_class in classes:
+        inks[list(truth_class.members)] = _IGNORED if truth_class.ignored else (*to_rgb(truth_class.colour), 255)
+    return compose(sampling.pixels, None, Layer(sampling.truth(truth), inks))
+
+
+def thumbnail(result: Result, longest: int) -> Pixels:
+    return draw_frame(result, View(), Sampling.reduced(result.source.picture, longest))

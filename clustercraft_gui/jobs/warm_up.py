@@ -1,0 +1,37 @@
+"""Gets the kernels ready before they are needed."""
+
+import multiprocessing
+
+import numpy as np
+
+from ..core.drawing.composing import load_composing_kernel
+from ..core.drawing.viewport import load_viewport_kernels
+from ..core.kmeans import search
+from ..core.model.recipe import Recipe
+from ..core.runtime.jit import is_first_start
+from ..files.images.reading import read_picture
+from .segment.result import derive
+from .segment.source import Source
+
+
+def warm_up() -> None:
+    """Loads all that a first result needs."""
+    derive(Source(read_picture(np.arange(192, dtype=np.uint8).reshape(8, 8, 3))), Recipe()).prepared().labels.sum()
+    load_drawing_kernels()
+
+
+def load_drawing_kernels() -> None:
+    """Drawing happens on the window's thread, which must never wait for the compiler."""
+    load_viewport_kernels()
+    load_composing_kernel()
+
+
+def _compile_later_kernels() -> None:
+    search.warm_up()
+    load_drawing_kernels()
+
+
+def compile_ahead() -> None:
+    """Numba compiles on one core, so on a first start a second process fills the cache from the far end."""
+    if is_first_start():
+        multiprocessing.get_context("spawn").Process(target=_compile_later_kernels, daemon=True).start()

@@ -1,0 +1,133 @@
+"""The panes: original, segmented and, once it is loaded, the ground truth."""
+
+from PySide6.QtCore import QRect
+from PySide6.QtGui import QResizeEvent
+from PySide6.QtWidgets import QFrame, QWidget
+
+from ...core.model.text import shown
+from ...core.runtime.arrays import Pixels
+from ...jobs.segment.draw import FALSE_ALARM, HIT, MISS, Sampling, draw_frame, draw_photo, draw_truth
+from ...jobs.segment.result import Result
+from ..document import Document
+from ..opening import Loader
+from ..widgets.controls import ElidedLabel, boxed, column, label, row, swatch
+from ..widgets.drops import DropArea
+from ..widgets.table import score_text
+from ..window.status import ToolHint
+from .camera import Camera
+from .pane import Pane
+from .tools import Tools
+
+_GAP, _TITLE = 12, 26
+
+
+def _truth_picture(frame: Result, sampling: Sampling) -> Pixels:
+    return draw_truth(frame.truth, frame.truth_classes, sampling) if frame.truth else draw_photo(sampling)
+
+
+def _legend() -> QWidget:
+    layout = row(spacing=4)
+    for name, colour in (("hit", HIT), ("miss", MISS), ("false alarm", FALSE_ALARM)):
+        dot = label()
+        dot.setPixmap(swatch(colour).pixmap(12))
+        layout.addWidget(dot)
+        layout.addWidget(label(name + " ", "muted"))
+    return boxed(layout)
+
+
+class Stage(QFrame):
+    def __init__(self, document: Document, camera: Camera, tools: Tools, loader: Loader) -> None:
+        super().__init__()
+        self.setObjectName("stage")
+        self.setMinimumSize(360, 170)
+        self._document, self._camera = document, camera
+        shared = document, camera, tools
+        self.original = Pane(
+            "Original", *shared, lambda frame, seen: draw_photo(seen, frame), lambda frame: frame.counted
+        )
+        self.segmented = Pane(
+            "Segmented",
+            *shared,
+            lambda frame, seen: draw_frame(frame, document.view, seen),
+            lambda frame: (frame, document.view),
+        )
+        self.truth = Pane(
+            "Ground truth", *shared, _truth_picture, lambda frame: (frame.truth, frame.truth_classes, frame.counted)
+        )
+        self.segmented.has_wipe = True
+        self._details = {pane: ElidedLabel() for pane in (self.original, self.segmented, self.truth)}
+        self._jaccard, self._legend = label(role="strong"), _legend()
+        truth_area = DropArea()
+        truth_area.dropped.connect(loader.open_truth_mime)
+        self._frames: dict[Pane, QWidget] = {
+            self.original: QWidget(),
+            self.segmented: QWidget(),
+            self.truth: truth_area,
+        }
+        for pane, frame in self._frames.items():
+            extras = (self._legend, self._jaccard) if pane is self.segmented else ()
+            title = boxed(row(label(pane.accessibleName(), "strong"), self._details[pane], *extras, spacing=8))
+            title.setFixedHeight(_TITLE)
+            frame.setLayout(column(title, pane, spacing=0))
+            frame.setParent(self)
+            frame.hide()
+        self._has_truth = False
+        # Over the titles, so that taking up a tool does not move the image under the pointer.
+        self._hint = ToolHint(document, tools, self)
+        document.frame_changed.connect(self._refresh)
+        document.view_changed.connect(self._refresh)
+
+    def _refresh(self) -> None:
+        frame = self._document.frame
+        if frame is None:
+            return
+        picture, truth = frame.source.picture, frame.truth
+        if picture is not self._camera.picture or self._has_truth != bool(truth):
+            self._has_truth = bool(truth)
+            self._camera.look_at(picture)
+            self._arrange()
+        self._details[self.original].setText(f"{picture.name} · {picture.width} × {picture.height}")
+        classes = f" in {len(frame.classes)} classes" if frame.classes else ""
+        mode = "frozen · " if frame.run.frozen else "fitted alone · " if self._document.images else ""
+        self._details[self.segmented].setText(f"{mode}{frame.k} cluster{'s' * (frame.k > 1)}{classes}")
+        self._details[self.truth].setText(shown(truth.path) if truth and truth.path else "")
+        self._jaccard.setText(f"{frame.score.title} {score_text(frame.jaccard)}" if frame.score else "")
+        self._legend.setVisible(self._document.view.style == "errors")
+
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        self._hint.setGeometry(0, 0, self.width(), _TITLE + _GAP // 2)
+        self._arrange()
+
+    def _arrange(self) -> None:
+        """Takes the layout that shows most of the images, and fits the camera to it."""
+        picture = self._camera.picture
+        if picture is None:
+            return
+
+        def zooms(cells: list[QRect]) -> float:
+            fits = [
+                max(0.0, min(cell.width() / picture.width, (cell.height() - _TITLE) / picture.height)) for cell in cells
+            ]
+            return fits[1] * min(fits)
+
+        area = self.rect().adjusted(_GAP, _GAP // 2, -_GAP, -_GAP)
+        layouts = [_split(area, 2 + self._has_truth, across) for across in (True, False)]
+        if self._has_truth:
+            third = (area.width() - _GAP) // 3
+            original, truth = _split(QRect(area.x(), area.y(), third, area.height()), 2, across=False)
+            layouts.append([original, area.adjusted(third + _GAP, 0, 0, 0), truth])
+        for frame, cell in zip(self._frames.values(), max(layouts, key=zooms), strict=False):
+            frame.setGeometry(cell)
+            if layout := frame.layout():
+                layout.setGeometry(frame.rect())
+        for pane, frame in self._frames.items():
+            frame.setVisible(pane is not self.truth or self._has_truth)
+        self._camera.fit_zoom = self.segmented.fit_zoom
+        self._camera.changed.emit()
+
+
+def _split(area: QRect, count: int, across: bool) -> list[QRect]:
+    size = ((area.width() if across else area.height()) + _GAP) // count
+    if across:
+        return [QRect(area.x() + index * size, area.y(), size - _GAP, area.height()) for index in range(count)]
+    return [QRect(area.x(), area.y() + index * size, area.width(), size - _GAP) for index in range(count)]

@@ -1,0 +1,135 @@
+"""What clicks and drags in an image do: pick colours, choose clusters, draw regions and a scale."""
+
+import math
+from dataclasses import replace
+
+from PySide6.QtCore import QObject, QPointF, Signal
+from PySide6.QtWidgets import QWidget
+
+from ...core.model.colours import to_hex
+from ...core.model.region import Point, Region, Shape, rectangle
+from ...jobs.segment.result import Result
+from ..document import Document, Tool
+from ..widgets import dialogs
+
+_DRAWING = "Drag a rectangle, or click the corners of a polygon and double-click, to {}"
+_HINTS = {
+    "lock": "Click a colour to lock a centroid on it",
+    "start": "Click a colour to start a centroid from it",
+    "include": _DRAWING.format("count only that"),
+    "exclude": _DRAWING.format("leave it out"),
+    "scale": "Drag a line along something of known length",
+}
+
+
+def label_at(frame: Result, x: int, y: int) -> int | None:
+    """The cluster of a pixel, or None where the pixel is left out."""
+    if frame.counted.valid is not None and not frame.counted.valid[y, x]:
+        return None
+    if frame.is_cleaned and not frame.recipe.classes:
+        return int(frame.part_labels[y, x])
+    return int(frame.table.look_up(frame.source.picture.pixels[y : y + 1, x : x + 1], None)[0, 0])
+
+
+class Tools(QObject):
+    """Positions are in image pixels. `sketch` is the outline being drawn."""
+
+    sketched = Signal()
+
+    def __init__(self, window: QWidget, document: Document) -> None:
+        super().__init__(window)
+        self._window, self._document = window, document
+        self._corners: list[Point] = []
+        self.sketch: list[Point] = []
+        document.tool_changed.connect(self._discard)
+        document.opened.connect(self._discard)
+
+    @property
+    def draws(self) -> bool:
+        return self._document.tool.kind in ("include", "exclude", "scale")
+
+    @property
+    def hint(self) -> str:
+        tool = self._document.tool
+        if tool.kind == "class":
+            name = self._document.recipe.classes[tool.class_number].name
+            return f"Click clusters, in the image or the list, to put them in “{name}” or take them out"
+        return _HINTS.get(tool.kind, "")
+
+    def _show(self, sketch: list[Point]) -> None:
+        self.sketch = sketch
+        self.sketched.emit()
+
+    def _discard(self) -> None:
+        self._corners = []
+        self._show([])
+
+    def pixel(self, position: QPointF) -> tuple[int, int] | None:
+        frame, x, y = self._document.frame, math.floor(position.x()), math.floor(position.y())
+        return (
+            (x, y) if frame and 0 <= x < frame.source.picture.width and 0 <= y < frame.source.picture.height else None
+        )
+
+    def click(self, position: QPointF, extend: bool) -> None:
+        document, pixel, kind = self._document, self.pixel(position), self._document.tool.kind
+        frame = document.frame
+        if kind in ("include", "exclude"):
+            self._corners.append(_point(position))
+            self._show(list(self._corners))
+        elif not (frame and pixel):
+            document.set_view(highlight=frozenset())
+        elif (label := label_at(frame, *pixel)) is None or kind == "scale":
+            return
+        elif kind in ("lock", "start"):
+            colour = to_hex(frame.source.picture.pixels[pixel[1], pixel[0]])
+            document.attempt("Pick a colour", lambda: document.recipe.with_picked([colour], locked=kind == "lock"))
+        elif document.result and frame.run is document.result.run:
+            document.choose_cluster(label, extend)
+
+    def hover(self, position: QPointF) -> None:
+        if self._corners:
+            self._show([*self._corners, _point(position)])
+
+    def drag(self, start: QPointF, end: QPointF) -> None:
+        if self._corners:
+            self.hover(end)
+        else:
+            ends = _point(start), _point(end)
+            self._show(list(ends if self._document.tool.kind == "scale" else rectangle(*ends)))
+
+    def release(self, end: QPointF) -> None:
+        if self._corners:
+            self.click(end, False)
+        elif self._document.tool.kind == "scale" and len(self.sketch) == 2:
+            self._set_scale(math.dist(*self.sketch))
+        else:
+            self._add_shape(self.sketch)
+
+    def close_polygon(self) -> None:
+        if self._corners:
+            self._add_shape(self._corners)
+
+    def _add_shape(self, points: list[Point]) -> None:
+        document = self._document
+        if len(set(points)) >= 3 and document.source:
+            picture, recipe = document.source.picture, document.recipe
+            shapes = (
+                *(recipe.region.shapes if recipe.region else ()),
+                Shape(tuple(points), document.tool.kind == "include"),
+            )
+            document.edit("Draw a region", replace(recipe, region=Region(picture.width, picture.height, shapes)))
+            document.set_tool(Tool())
+        self._discard()
+
+    def _set_scale(self, pixels: float) -> None:
+        document = self._document
+        unit = document.recipe.scale.unit if document.recipe.scale else "mm"
+        if pixels and document.source and (scale := dialogs.scale(self._window, pixels, unit)):
+            document.edit(
+                "Set the scale", replace(document.recipe, scale=scale.bound_to(document.source.picture.extent))
+            )
+        document.set_tool(Tool())
+
+
+def _point(position: QPointF) -> Point:
+    return round(position.x(), 1), round(position.y(), 1)

@@ -1,0 +1,174 @@
+"""Every question that the window asks."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from pathlib import Path
+from typing import Literal
+
+from PySide6.QtCore import Qt
+from PySide6.QtGui import QColor
+from PySide6.QtWidgets import (
+    QColorDialog,
+    QDialog,
+    QDialogButtonBox,
+    QFileDialog,
+    QLineEdit,
+    QMessageBox,
+    QRadioButton,
+    QWidget,
+)
+
+from ... import __version__
+from ...core.model.calibration import Scale
+from ...core.model.colours import Colour
+from ...core.model.text import shown
+from ..window.crashes import log_file
+from .controls import Spin, column, label, row
+from .remembered import recall, remember
+
+_BUTTON = QMessageBox.StandardButton
+
+
+def _filter(name: str, suffixes: Iterable[str]) -> str:
+    return f"{name} ({' '.join('*' + suffix for suffix in suffixes)})"
+
+
+def _files(dialog: QFileDialog) -> list[Path]:
+    answer = dialog.exec()
+    paths = [Path(name) for name in dialog.selectedFiles()] if answer else []
+    dialog.deleteLater()
+    if paths:
+        remember("folder", str(paths[0].parent))
+    return paths
+
+
+def _file_dialog(parent: QWidget, title: str, mode: QFileDialog.FileMode) -> QFileDialog:
+    dialog = QFileDialog(parent, title, recall("folder", str(Path.home())))
+    dialog.setFileMode(mode)
+    return dialog
+
+
+def files_to_open(parent: QWidget, title: str, suffixes: Iterable[str], *, several: bool = False) -> list[Path]:
+    dialog = _file_dialog(
+        parent, title, QFileDialog.FileMode.ExistingFiles if several else QFileDialog.FileMode.ExistingFile
+    )
+    cases = [form for suffix in suffixes for form in (suffix, suffix.upper())]
+    dialog.setNameFilters([_filter("Supported files", cases), "All files (*)"])
+    dialog.setOption(QFileDialog.Option.HideNameFilterDetails)
+    return _files(dialog)
+
+
+def folder(parent: QWidget, title: str) -> Path | None:
+    dialog = _file_dialog(parent, title, QFileDialog.FileMode.Directory)
+    dialog.setOption(QFileDialog.Option.ShowDirsOnly)
+    return next(iter(_files(dialog)), None)
+
+
+def file_to_save(parent: QWidget, title: str, stem: str, formats: Mapping[str, str]) -> Path | None:
+    """A name without a format's extension gets that of the chosen format. Replacing a file is always asked."""
+    dialog = _file_dialog(parent, title, QFileDialog.FileMode.AnyFile)
+    dialog.setAcceptMode(QFileDialog.AcceptMode.AcceptSave)
+    by_name = {name: [suffix for suffix in formats if formats[suffix] == name] for name in formats.values()}
+    filters = {_filter(name, suffixes): suffixes[0] for name, suffixes in by_name.items()}
+    dialog.setNameFilters(list(filters))
+    dialog.selectFile(stem + next(iter(formats)))
+    path = next(iter(_files(dialog)), None)
+    if path is None or path.suffix.lower() in formats:
+        return path
+    # Qt's own default suffix would be added after GTK has asked about overwriting. GTK may name no filter.
+    path = path.with_name(path.name + filters.get(dialog.selectedNameFilter(), next(iter(formats))))
+    replace = not path.exists() or confirm(parent, f"Replace {shown(path)}?", "A file of that name already exists.")
+    return path if replace else None
+
+
+def set_of_masks(parent: QWidget, choices: Sequence[str]) -> int | None:
+    """The number of the chosen one."""
+    dialog = QDialog(parent)
+    dialog.setWindowTitle("Choose the masks")
+    options = [QRadioButton(choice.replace("&", "&&")) for choice in choices]
+    options[0].setChecked(True)
+    buttons = QDialogButtonBox()
+    buttons.addButton("Use These", QDialogButtonBox.ButtonRole.AcceptRole)
+    buttons.addButton("No Masks", QDialogButtonBox.ButtonRole.RejectRole)
+    buttons.accepted.connect(dialog.accept)
+    buttons.rejected.connect(dialog.reject)
+    question = label(f"These photos have {len(choices)} sets of masks. Which is the ground truth?")
+    dialog.setLayout(column(question, *options, buttons, margins=(16, 16), spacing=12))
+    answer = dialog.exec()
+    dialog.deleteLater()
+    return next(number for number, option in enumerate(options) if option.isChecked()) if answer else None
+
+
+def colour(parent: QWidget, title: str, current: Colour) -> Colour | None:
+    chosen = QColorDialog.getColor(QColor(current), parent, title)
+    return chosen.name() if chosen.isValid() else None
+
+
+def _box(parent: QWidget, text: str, detail: str, buttons: QMessageBox.StandardButton) -> QMessageBox:
+    box = QMessageBox(QMessageBox.Icon.NoIcon, "ClusterCraft", f"{text}\n\n{detail}", buttons, parent)
+    box.setTextFormat(Qt.TextFormat.PlainText)
+    return box
+
+
+def _answer(box: QMessageBox) -> QMessageBox.StandardButton:
+    answer = box.exec()
+    box.deleteLater()
+    return _BUTTON(answer)
+
+
+def unsaved_work(parent: QWidget) -> Literal["save", "discard", "cancel"]:
+    detail = "Its classes, locks, region or learned centroids will otherwise be lost."
+    answer = _answer(_box(parent, "Save this recipe first?", detail, _BUTTON.Save | _BUTTON.Discard | _BUTTON.Cancel))
+    return "save" if answer == _BUTTON.Save else "discard" if answer == _BUTTON.Discard else "cancel"
+
+
+def confirm(parent: QWidget, question: str, detail: str) -> bool:
+    box = _box(parent, question, detail, _BUTTON.Yes | _BUTTON.Cancel)
+    box.setDefaultButton(_BUTTON.Cancel)  # Enter has often just closed a file dialog
+    return _answer(box) == _BUTTON.Yes
+
+
+def moved_image(parent: QWidget, missing: Path, suffixes: Iterable[str]) -> Path | None:
+    return next(
+        iter(files_to_open(parent, f"The recipe's image has moved. Where is {shown(missing)}?", suffixes)), None
+    )
+
+
+def scale(parent: QWidget, pixels: float, unit: str) -> Scale | None:
+    dialog = QDialog(parent)
+    dialog.setWindowTitle("Set the scale")
+    length, units = Spin("Length", 0.0001, 1e8, decimals=4), QLineEdit(unit, maxLength=12)
+    length.setKeyboardTracking(True)
+    length.setValue(10)
+    length.selectAll()
+    units.setAccessibleName("Unit")
+    buttons = QDialogButtonBox(QDialogButtonBox.StandardButton.Ok | QDialogButtonBox.StandardButton.Cancel)
+    buttons.accepted.connect(dialog.accept)
+    buttons.rejected.connect(dialog.reject)
+    question = label(f"The line is {pixels:.1f} pixels long. How long is it really?")
+    dialog.setLayout(column(question, row(length, units), buttons, margins=(16, 16), spacing=12))
+    length.setFocus()
+    answer = dialog.exec()
+    dialog.deleteLater()
+    return Scale(pixels, length.value(), units.text().strip() or "unit") if answer else None
+
+
+def unexpected_error(parent: QWidget, details: str) -> None:
+    """Not modal: the user can save at once, and an error in painting cannot nest dialogs."""
+    if parent.findChild(QMessageBox, "crash"):
+        return
+    advice = f"Your work is still open, and File > Save Recipe keeps it. The details are logged in {log_file()}."
+    box = _box(parent, "Something went wrong inside ClusterCraft.", advice, _BUTTON.Ok)
+    box.setObjectName("crash")
+    box.setDetailedText(details)
+    box.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
+    box.setModal(False)
+    box.show()
+
+
+def about(parent: QWidget) -> None:
+    credits = (
+        "Exact k-means colour segmentation. MIT licence.\n"
+        "Uses Qt and libheif under the LGPL.\n"
+        "Sample photos by Rachel Michetti (coffee) and Stefan van der Walt (cat), CC0."
+    )
+    _answer(_box(parent, f"ClusterCraft {__version__}", credits, _BUTTON.Ok))

@@ -1,0 +1,34 @@
+"""What the window remembers between starts. A damaged value counts as unset."""
+
+from pathlib import Path
+from typing import TypeVar
+
+from PySide6.QtCore import QSettings
+
+from ...files.resources import RESOURCES
+
+T = TypeVar("T")
+_RECENT = 10
+
+
+def _settings() -> QSettings:
+    return QSettings(QSettings.Format.IniFormat, QSettings.Scope.UserScope, "ClusterCraft", "ClusterCraft")
+
+
+def recall(key: str, default: T) -> T:
+    value = _settings().value(key, default)
+    return value if isinstance(value, type(default)) else default
+
+
+def remember(key: str, value: object) -> None:
+    _settings().setValue(key, value)
+
+
+def recent_files() -> list[Path]:
+    return [Path(line) for line in recall("recent", "").splitlines() if "\0" not in line]
+
+
+def add_recent(path: Path) -> None:
+    if not path.is_relative_to(RESOURCES):
+        remember("folder", str(path.parent))
+    remember("recent", "\n".join(map(str, list(dict.fromkeys([path, *recent_files()]))[:_RECENT])))

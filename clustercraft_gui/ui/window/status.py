@@ -1,0 +1,178 @@
+"""What the window says: the banner for messages and hints, and the status bar."""
+
+import time
+from collections.abc import Sequence
+
+from PySide6.QtCore import QTimer
+from PySide6.QtWidgets import QFrame, QProgressBar, QStatusBar, QWidget
+
+from ...core.model.colours import to_hex
+from ..canvas.camera import Camera
+from ..canvas.tools import Tools, label_at
+from ..document import Document, Tool
+from ..widgets.controls import ElidedLabel, action, boxed, button, label, restyle, row, swatch
+from ..workers import Task, Worker
+
+
+class Banner(QFrame):
+    """Passing messages leave by themselves; the others stay until they are closed."""
+
+    def __init__(self, document: Document) -> None:
+        super().__init__()
+        self.setObjectName("banner")
+        self.text = label(wrap=True)
+        layout = row(
+            self.text, button(action(self, "Close the message", self.hide, icon="close"), "", ""), margins=(14, 4)
+        )
+        layout.setStretch(0, 1)
+        self.setLayout(layout)
+        self._timer = QTimer(self, singleShot=True, interval=8000)
+        self._timer.timeout.connect(self.hide)
+        document.told.connect(self._say)
+        document.history.indexChanged.connect(self._drop_failure)
+        self.hide()
+
+    def _drop_failure(self) -> None:
+        """The next edit shows that the user has moved on."""
+        if self.property("alert"):
+            self.hide()
+
+    def _say(self, message: str, kind: str) -> None:
+        self.text.setText(message)
+        restyle(self, "alert", kind == "failure")
+        self.setVisible(bool(message))
+        self._timer.stop()
+        if message and kind == "passing":
+            self._timer.start()
+
+
+class Doubts(QFrame):
+    """Stays in sight for as long as the numbers on screen should not be trusted."""
+
+    def __init__(self, document: Document) -> None:
+        super().__init__()
+        self.setObjectName("banner")
+        self.setProperty("alert", True)
+        self._document, self.text = document, label(wrap=True)
+        self.setLayout(row(self.text, margins=(14, 6)))
+        document.result_changed.connect(self._refresh)
+        self.hide()
+
+    def _refresh(self) -> None:
+        doubts = self._document.result.doubts if self._document.result else ()
+        self.text.setText(f"Check this image: {'; '.join(doubts)}.")
+        self.setVisible(bool(doubts))
+
+
+class ToolHint(QFrame):
+    """Says what a click will do while a tool is active."""
+
+    def __init__(self, document: Document, tools: Tools, parent: QWidget) -> None:
+        super().__init__(parent)
+        self.setObjectName("banner")
+        self._tools, self._text = tools, ElidedLabel("")
+        done = action(self, "Done", lambda: document.set_tool(Tool()), tip="Put the tool down (Esc)")
+        self.setLayout(row(self._text, button(done), margins=(14, 1)))
+        document.tool_changed.connect(self._refresh)
+        document.recipe_changed.connect(self._refresh)
+        self.hide()
+
+    def _refresh(self) -> None:
+        self._text.setText(self._tools.hint)
+        self.setVisible(bool(self._tools.hint))
+
+
+def _time_left(task: Task) -> str:
+    _, done, total = task.progress
+    elapsed = time.monotonic() - task.activity_began
+    if not done or elapsed < 1:
+        return ""
+    seconds = elapsed * (total - done) / done
+    return f" · about {seconds / 60:.0f} min left" if seconds > 90 else f" · about {seconds + 0.5:.0f} s left"
+
+
+class StatusBar(QStatusBar):
+    """`workers` are in the order in which their work is worth showing."""
+
+    def __init__(
+        self, document: Document, camera: Camera, workers: Sequence[Worker], stoppable: Sequence[Worker]
+    ) -> None:
+        super().__init__(sizeGripEnabled=False)
+        self._document, self._workers, self._stoppable = document, workers, stoppable
+        self.notes, self.activity, self.pixel, self._dot = ElidedLabel(), label(), label(role="muted"), label()
+        self.bar, zoom = QProgressBar(textVisible=False), label(role="muted")
+        self.bar.setFixedWidth(140)
+        self.bar.setAccessibleName("Progress")
+        self.cancel = action(self, "&Cancel the Running Job", self._cancel, "Ctrl+.")
+        self._cancel_button = button(self.cancel, "", "Cancel")
+        self._cancel_button.setStyleSheet("padding: 0 6px")
+        self.progress = boxed(row(self.activity, self.bar, self._cancel_button, spacing=8))
+        self.progress.hide()
+        line = boxed(row(self.notes, self.progress, self._dot, self.pixel, zoom, margins=(10, 0), spacing=10))
+        line.setMinimumHeight(24)
+        self.addWidget(line, 1)
+        self._timer = QTimer(self, interval=100)
+        self._timer.timeout.connect(self._show_progress)
+        for worker in workers:
+            worker.busy_changed.connect(self._watch)
+        camera.changed.connect(lambda: zoom.setText(f"{camera.zoom:.0%}"))
+        document.result_changed.connect(self._show_notes)
+        self._hovered: tuple[int, int] | None = None
+        document.hovered.connect(self._show_pixel)
+        document.frame_changed.connect(lambda: self._show_pixel(self._hovered))
+
+    def _show_notes(self) -> None:
+        result = self._document.result
+        assert result
+        self.notes.setText("; ".join(result.image_notes))
+
+    def _show_pixel(self, pixel: tuple[int, int] | None) -> None:
+        frame, self._hovered = self._document.frame, pixel
+        if (
+            pixel is None
+            or frame is None
+            or pixel[0] >= frame.source.picture.width
+            or pixel[1] >= frame.source.picture.height
+        ):
+            self.pixel.clear()
+            self._dot.clear()
+            return
+        x, y = pixel
+        colour, number = to_hex(frame.source.picture.pixels[y, x]), label_at(frame, x, y)
+        belongs = "left out" if number is None else f"cluster {number}"
+        if number is not None and frame.classes:
+            belongs += (
+                " · "
+                + frame.classes[frame.part_labels[y, x] if frame.is_cleaned else frame.part_numbers[number]].name[:30]
+            )
+        self._dot.setPixmap(swatch(colour).pixmap(14))
+        self.pixel.setText(f"{colour} · {belongs} · {x}, {y}")
+
+    def _current(self) -> tuple[Worker, Task] | None:
+        return next(((worker, task) for worker in self._workers for task in worker.tasks if not task.cancelled), None)
+
+    def _watch(self) -> None:
+        if self._current() is None:
+            self._show_progress()
+        elif not self._timer.isActive():
+            self._timer.start()
+
+    def _show_progress(self) -> None:
+        current = self._current()
+        self.progress.setVisible(current is not None and current[1].is_slow)
+        if current is None:
+            self._timer.stop()
+            return
+        worker, task = current
+        activity, done, total = task.progress
+        self.activity.setText((activity if len(activity) < 90 else activity[:80] + "…") + _time_left(task))
+        self.bar.setRange(0, total)
+        self.bar.setValue(done)
+        self._cancel_button.setVisible(worker in self._stoppable)
+
+    def _cancel(self) -> None:
+        current = self._current()
+        if current and current[0] in self._stoppable:
+            current[1].cancelled = True
+            self._document.job_cancelled(current[0])
+            self._show_progress()

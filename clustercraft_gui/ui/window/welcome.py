@@ -1,0 +1,71 @@
+"""The empty state: a drop target and the samples."""
+
+from functools import partial
+
+from PySide6.QtCore import QSize, Qt
+from PySide6.QtGui import QAction, QBrush, QIcon, QImage, QImageReader, QPainter
+from PySide6.QtWidgets import QFrame, QToolButton
+
+from ...files.resources import RESOURCES
+from ..opening import Loader
+from ..widgets.controls import action, button, column, label, row, to_icon
+from ..widgets.drops import DropArea
+
+SAMPLES = {
+    "Coffee": ("coffee.jpg",),
+    "Cat": ("cat.jpg",),
+    "Leaves, with ground truth": ("leaves.jpg", "leaves_mask.png"),
+}
+_INVITATION = "Drop a photo here"
+_THUMBNAIL = QSize(180, 120)
+
+
+def _thumbnail(name: str) -> QIcon:
+    reader = QImageReader(str(RESOURCES / "samples" / name))
+    reader.setScaledSize(_THUMBNAIL * 2)
+    image = QImage(_THUMBNAIL * 2, QImage.Format.Format_ARGB32_Premultiplied)
+    image.fill(0)
+    with QPainter(image) as painter:
+        painter.setRenderHint(QPainter.RenderHint.Antialiasing)
+        painter.setPen(Qt.PenStyle.NoPen)
+        painter.setBrush(QBrush(reader.read()))
+        painter.drawRoundedRect(image.rect(), 16, 16)
+    return to_icon(image)
+
+
+class Welcome(QFrame):
+    def __init__(self, loader: Loader, open_action: QAction) -> None:
+        super().__init__()
+        self.setObjectName("welcome")
+        self.samples: list[QAction] = []
+        cards = row(None, spacing=10)
+        for name, names in SAMPLES.items():
+            sample = action(self, name, partial(loader.open, [RESOURCES / "samples" / file for file in names]))
+            sample.setIcon(_thumbnail(names[0]))
+            card = button(sample, "sample")
+            card.setToolButtonStyle(Qt.ToolButtonStyle.ToolButtonTextUnderIcon)
+            card.setIconSize(_THUMBNAIL)
+            cards.addWidget(card)
+            self.samples.append(sample)
+        cards.addStretch(1)
+        logo = label()
+        logo.setPixmap(QIcon(str(RESOURCES / "clustercraft.png")).pixmap(72))
+        choose: QToolButton = button(action(self, "Choose a photo…", open_action.trigger), "primary")
+        title = label(_INVITATION, "title")
+        loader.worker.busy_changed.connect(lambda: title.setText("Opening…" if loader.worker.tasks else _INVITATION))
+        lines = (
+            logo,
+            title,
+            label("or paste one. A photo with its mask, a folder or a recipe works too.", "muted"),
+            choose,
+        )
+        target = DropArea("drop")
+        target.dropped.connect(loader.open_mime)
+        target.setFixedWidth(604)
+        target.setLayout(column(*(row(None, line, None) for line in lines), margins=(24, 32), spacing=12))
+        invitation = row(None, label("Or try a sample", "muted"), None)
+        self.setLayout(
+            column(
+                None, row(None, target, None), column(invitation, cards, spacing=6), None, margins=(12, 12), spacing=24
+            )
+        )

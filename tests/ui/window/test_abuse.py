@@ -1,0 +1,232 @@
+"""Random actions on the real window. CLUSTERCRAFT_ACTIONS=10000 makes the long run."""
+
+import gc
+import os
+import sys
+import weakref
+from random import Random
+
+import numpy as np
+import pytest
+from PySide6.QtCore import QEvent, QPoint, QSettings
+from PySide6.QtWidgets import QApplication, QMessageBox
+
+from clustercraft_gui.core.model.calibration import Scale
+from clustercraft_gui.files.images.reading import read_picture
+from clustercraft_gui.jobs.export import EXPORTS
+from clustercraft_gui.jobs.segment import source
+from clustercraft_gui.jobs.segment.result import derive
+from clustercraft_gui.ui import workers
+from clustercraft_gui.ui.widgets.remembered import recent_files
+from clustercraft_gui.ui.window import crashes
+from clustercraft_gui.ui.window.main_window import MainWindow
+from tests.scenes import disc, leaf_folder, photo, save
+from tests.ui.driver import LEFT, SAMPLES, Driver
+
+ACTIONS = int(os.environ.get("CLUSTERCRAFT_ACTIONS", "400"))
+SEED = int(os.environ.get("CLUSTERCRAFT_SEED", "0"))
+
+
+def make_files(folder):
+    images, masks = leaf_folder(folder / "set", count=3)
+    (folder / "bad.jpg").write_bytes(b"\xff\xd8\xff nothing")
+    (folder / "bad.json").write_text('{"format": "clustercraft-recipe", "version": 1, "palette": 3}')
+    others = [
+        save(photo(1, 150, 200), folder / "photo.jpg"),
+        save(np.zeros((1, 1, 3), np.uint8), folder / "dot.png"),
+        save(photo(2)[..., 0] * np.uint16(9), folder / "deep.png"),
+        save(np.dstack([photo(3, 90, 120), disc() * np.uint8(255)]), folder / "cutout.png"),
+    ]
+    extras = [folder / name for name in ("set", "set", "bad.jpg", "bad.json", "gone.png", "out.json")]
+    return [*images.iterdir(), *others, *extras], [*masks.iterdir(), masks, others[0], folder / "bad.jpg"]
+
+
+def moves(app, random, folder, files, masks):
+    window, side = app.window, app.side
+
+    def press(*actions):
+        random.choice(actions).trigger()  # a disabled action does nothing
+
+    def point():
+        return QPoint(random.randrange(app.pane.width()), random.randrange(app.pane.height()))
+
+    def drag_slider(*sliders):
+        slider = random.choice(sliders)
+        values = [random.randint(slider.minimum(), slider.maximum()) for _ in range(4)]
+        if slider.isVisible():
+            app.drag(slider, *(app.along(slider, value) for value in values), each=QApplication.processEvents)
+
+    def choose(*combos):
+        if (combo := random.choice(combos)).count():
+            combo.setCurrentIndex(random.randrange(combo.count()))
+            combo.activated.emit(combo.currentIndex())
+
+    def click_table():
+        table = random.choice(
+            [
+                side.clusters.table,
+                side.classes.table,
+                side.truth.table,
+                side.picks.table,
+                window.drawer.tuning.table,
+                window.drawer.measurements.table,
+            ]
+        )
+        if table.rows and table.isVisible():
+            cell = table.visualRect(
+                table.model().index(random.randrange(len(table.rows)), random.randrange(len(table.rows[0])))
+            )
+            app.qtbot.mouseClick(table.viewport(), LEFT, pos=cell.topLeft() + QPoint(10, 12))
+
+    def export():
+        kind = random.choice(list(window.exporter.exports))
+        app.answer(
+            "file_to_save",
+            folder / f"out{random.choice(list(EXPORTS[kind].formats or ['']))}".replace("out.json", "palette.json"),
+        )
+        press(window.exporter.exports[kind])
+        app.answer("file_to_save", folder / "out.json")
+
+    timeline, film, drawer = window.timeline, window.filmstrip, window.drawer
+    return [
+        lambda: app.drop(*random.sample(files, random.choice([1, 1, 1, 2])), wait=False),
+        lambda: app.drop(random.choice(masks), on=side.truth, wait=False),
+        lambda: drag_slider(side.clusters.k.slider),
+        lambda: drag_slider(
+            timeline.scrubber, side.cleanup.smooth.slider, side.cleanup.min_size.slider, side.settings.lightness.slider
+        ),
+        lambda: side.clusters.k.spin.setValue(random.choice([1, 2, 3, 9, 256])),
+        lambda: choose(
+            side.settings.space, side.settings.start, side.clusters.palette_choice, side.classes.pairing, film.mode
+        ),
+        lambda: press(*timeline.menu_actions),
+        lambda: press(window.undo, window.undo, window.redo),
+        lambda: press(*window.views.styles.values(), *window.views.zoom_actions, window.views.deselect),
+        lambda: press(
+            side.picks.lock,
+            side.picks.start,
+            side.region.include,
+            side.region.exclude,
+            side.region.scale,
+            side.classes.add,
+        ),
+        lambda: press(
+            side.picks.only,
+            side.picks.remove,
+            side.region.clear_region,
+            side.classes.remove,
+            side.classes.adopt,
+            side.classes.recolour,
+        ),
+        lambda: press(
+            side.truth.merge,
+            side.truth.split,
+            side.truth.remove,
+            side.clusters.refit,
+            side.clusters.reset,
+            window.exporter.save,
+        ),
+        lambda: press(drawer.show_plots, drawer.show_sweep, drawer.tuning.search, drawer.close_drawer),
+        lambda: press(
+            film.next,
+            film.previous,
+            film.learn,
+            film.close_set,
+            drawer.measurements.measure,
+            drawer.measurements.measure,
+        ),
+        lambda: press(window.status.cancel),
+        lambda: app.qtbot.mouseClick(app.pane, LEFT, pos=point()),
+        lambda: app.qtbot.mouseClick(app.pane, LEFT, pos=point()),
+        lambda: app.drag(app.pane, point(), point(), point()),
+        lambda: random.choice(list(side.sections.values())).header.click(),
+        click_table,
+        export,
+    ]
+
+
+def check_against_a_fresh_run(app):
+    shown, document = app.settle(), app.document
+    if shown is None:
+        return
+    assert (shown.source, shown.recipe, shown.truth) == (document.source, document.recipe, document.truth)
+    fresh = derive(source.Source(read_picture(document.path, document.recipe.levels)), document.recipe, document.truth)
+    fresh = fresh if shown.step is None else fresh.at(shown.step, shown.updated)
+    assert np.array_equal(shown.part_labels, fresh.part_labels)
+    assert (shown.clusters, shown.classes, shown.score) == (fresh.clusters, fresh.classes, fresh.score)
+    assert [cells[1].colour for cells in app.side.clusters.table.rows] == [part.colour for part in fresh.clusters]
+    assert app.side.clusters.k.spin.value() == document.recipe.settings.k
+
+
+@pytest.mark.timeout(300 + ACTIONS)
+def test_random_actions(app, qtbot, monkeypatch, tmp_path):
+    random, (files, masks) = Random(SEED), make_files(tmp_path)
+    answers = {"folder": tmp_path / "out", "file_to_save": tmp_path / "out.json", "colour": "#123456", "confirm": True}
+    for dialog, value in (
+        answers | {"scale": Scale(10, 1, "mm"), "moved_image": None, "unsaved_work": "discard"}
+    ).items():
+        app.answer(dialog, value)
+    for done in range(0, ACTIONS, 200):
+        driver = Driver(qtbot, monkeypatch)
+        driver.window.player.speed = "Fast"
+        driver.drop(files[done // 200 % 7])
+        options = moves(driver, random, tmp_path, files, masks)
+        try:
+            for _ in range(200):
+                random.choice(options)()
+                qtbot.wait(random.choice([1, 1, 3, 15]))
+                if random.random() < 0.1:
+                    check_against_a_fresh_run(driver)
+            driver.side.clusters.k.spin.setValue(250)
+        finally:
+            assert driver.window.close()
+        assert not any(worker.isRunning() for worker in driver.window.findChildren(workers.Worker))
+        driver.window.deleteLater()
+        QApplication.sendPostedEvents(None, QEvent.Type.DeferredDelete)
+
+
+def test_a_replaced_image_is_freed_at_once(app):
+    app.drop(SAMPLES / "leaves.jpg", SAMPLES / "leaves_mask.png")
+    gc.disable()
+    try:
+        pixels = weakref.ref(app.document.source.picture.pixels)
+        app.trigger(app.side.clusters.more)
+        app.screen()
+        app.drop(SAMPLES / "cat.jpg")
+        assert pixels() is None
+    finally:
+        gc.enable()
+
+
+def test_running_out_of_memory_keeps_the_work(app, monkeypatch):
+    before = app.drop(SAMPLES / "cat.jpg")
+    with monkeypatch.context() as patch:
+        patch.setattr(source, "build_tree", lambda *_: np.empty(1 << 55, np.uint8))
+        assert app.drop(SAMPLES / "coffee.jpg") is before
+        assert "not enough memory" in app.message
+        assert app.choose(app.side.settings.space, "rgb").recipe == app.document.recipe == before.recipe
+
+
+def test_an_unexpected_error_is_shown_and_logged_and_saving_still_works(app, monkeypatch, tmp_path):
+    app.drop(SAMPLES / "cat.jpg")
+    monkeypatch.setattr(crashes, "log_file", lambda: tmp_path / "errors.log")
+    monkeypatch.setattr(crashes, "listeners", [app.window.crashed.emit])
+    monkeypatch.setattr(sys, "excepthook", crashes.log_error)
+    app.document.jobs.submit("Failing", lambda: 1 / 0, print)
+    app.settle()
+    assert "ZeroDivisionError" in app.window.findChild(QMessageBox).detailedText()
+    assert "ZeroDivisionError" in (tmp_path / "errors.log").read_text()
+    app.answer("file_to_save", tmp_path / "rescued.json")
+    app.trigger(app.window.exporter.save)
+    assert (tmp_path / "rescued.json").exists()
+
+
+def test_damaged_preferences_count_as_unset(app, tmp_path):
+    QSettings.setPath(QSettings.Format.IniFormat, QSettings.Scope.UserScope, str(tmp_path))
+    (tmp_path / "ClusterCraft").mkdir()
+    damaged = b"[General]\ngeometry=7\nsides=@ByteArray(\\xff)\ntheme=a,b\nspeed=warp\nrecent=@Point(1 2)\n\xff\0[[="
+    (tmp_path / "ClusterCraft/ClusterCraft.ini").write_bytes(damaged)
+    window = MainWindow()
+    assert (window.theme.choice, window.player.speed, recent_files()) == ("system", "Normal", [])
+    window.close()
+    window.deleteLater()
