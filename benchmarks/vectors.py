@@ -5,7 +5,7 @@ import tempfile
 from pathlib import Path
 
 from clustercraft_gui.core.drawing import composing
-from clustercraft_gui.core.kmeans import assign, histogram, search
+from clustercraft_gui.core.kmeans import assign, histogram, lloyd
 from clustercraft_gui.core.labels import smoothing
 from clustercraft_gui.core.lenses import colour
 from clustercraft_gui.core.runtime import jit
@@ -17,7 +17,7 @@ LOOPS = {
     "Colour keys, when counting": (histogram._tally, "and"),
     "Colour keys, when labelling": (histogram._look_up, "and"),
     "Lab's cube root": (colour._to_lab, "fdiv"),
-    "Distances in the search": (search._advance, "fmul"),
+    "Distances in the search": (lloyd.iterate_on_cells, "fmul"),
     "Distances in border leaves": (assign._filter, "fmul"),
     "Finding borders to smooth": (smoothing._vote, "xor"),
     "Composing a frame": (composing._compose, "shl"),

@@ -113,7 +113,19 @@ def test_every_mask_set_pairs_and_scores(data, name):
     assert found.images
     for image in found.images:
         result = segment(image, truth=found.masks[image])
-        assert 0 < result.jaccard <= 1
+        drawn_class = np.zeros(256, int)
+        for number, row in enumerate(result.score.rows):
+            drawn_class[list(row.truth.members)] = -1 if row.truth.ignored else number
+        actual, predicted = drawn_class[result.truth.raster], np.array(result.score.match)[result.labels]
+        objects = [number for number, row in enumerate(result.score.rows) if row in result.score.objects]
+        jaccards = [
+            ((actual == n) & (predicted == n)).sum() / (((actual == n) | (predicted == n)) & (actual >= 0)).sum()
+            for n in objects
+        ]
+        assert result.jaccard == pytest.approx(np.mean(jaccards)), image
+        # Calling everything one object is the score to beat.
+        guess = max((actual == n).sum() for n in objects) / (actual >= 0).sum() / len(objects)
+        assert result.jaccard > 0.9 * guess, image
         assert image.stem == "primitives" or look_of(image, False) == Look.PHOTO  # that one is a flat drawing
         if found.masks[image].suffix != ".json":
             drawn = [count for count, _ in load(found.masks[image]).convert("RGB").getcolors() if count >= 20]

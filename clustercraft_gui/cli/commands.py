@@ -78,15 +78,15 @@ def segment(arguments: Namespace) -> int:
         best = segmenter.best_settings()[0].recipe
         note = f"tuned on this mask: {describe_settings(best)}"
         result = replace(derive(result.source, best, result.truth), chosen=(*result.chosen, note))
-    if arguments.adopt:
-        result = replace(result, recipe=result.with_best_match())
+    if arguments.adopt and result.comparison:
+        result = replace(result, recipe=result.comparison.as_classes_of(result.recipe))
     _note(result.notes)
     for kind, path in outputs.items():
         export_result(result, kind, path, view, arguments.overwrite)
     if arguments.json:
         _print_json(result_json(result))
         return 0
-    picture = result.source.picture
+    picture = result.picture
     print(f"{picture.name}: {picture.width} x {picture.height} pixels, k = {result.k}")
     print(f"{result.run.outcome} ({len(result.run.steps) - 1} iterations, {result.iterations} of them exact)\n")
     _print_table(cluster_table(result))

@@ -82,6 +82,11 @@ def load_work(path: Path) -> SavedWork:
 
 
 def load_recipe(path: PathLike) -> Recipe:
+    """Reads a recipe of this or any earlier version.
+
+    Raises:
+        FileError: The file is missing, damaged, no recipe, or from a newer ClusterCraft.
+    """
     return load_work(Path(path)).recipe
 
 
@@ -104,7 +109,18 @@ def save_recipe(
     *,
     overwrite: bool = False,
 ) -> None:
-    """Writes a recipe as JSON. A file that is no recipe is replaced only with `overwrite`."""
+    """Writes a recipe as JSON, whole or not at all.
+
+    Args:
+        recipe: Such as `result.frozen_recipe()` or `learned.recipe`.
+        path: The file to write.
+        image: An image for the window to open with the recipe.
+        ground_truth: That image's mask.
+        overwrite: Also replace a file that is no recipe.
+
+    Raises:
+        FileError: The file cannot be written.
+    """
     path = Path(path)
     refuse_inputs(path, (image, ground_truth))
     if not overwrite:

@@ -23,6 +23,7 @@ from . import batch, tune
 from .export import export_result
 from .learn.learn import Learned, learn_recipe
 from .options import Options, base_recipe, drawn_on, given, plain, with_named_classes
+from .segment.frame import Frame
 from .segment.result import Result, derive
 from .segment.source import Source
 
@@ -30,7 +31,14 @@ from .segment.source import Source
 class Segmenter:
     """Reads an image and counts its colours once, for any number of fits.
 
-    `image` and `truth` are each a path, a Pillow image or an array. They may be changed afterwards.
+    Args:
+        image: A path, a Pillow image, or an array of shape (height, width) or (height, width, channels).
+        truth: A ground truth in any of those forms, or the path of a LabelMe or COCO file.
+        options: Those of `segment`. They hold for every fit, unless a call gives others.
+
+    Raises:
+        FileError: The image, ground truth or recipe cannot be used.
+        SettingError: An option has a wrong value.
     """
 
     def __init__(self, image: ImageLike, *, truth: ImageLike | None = None, **options: Unpack[Options]) -> None:
@@ -43,7 +51,7 @@ class Segmenter:
         return drawn_on(base_recipe(options), options, self._source.picture.extent)
 
     def fit(self, **options: Unpack[Options]) -> Result:
-        """Options given here replace those given to the constructor, for this fit only."""
+        """Segments the image. The options are those of `segment`, and replace the constructor's for this call."""
         options = self._options | plain(options)
         recipe = self._recipe(options)
         notes: tuple[str, ...] = ()
@@ -55,27 +63,77 @@ class Segmenter:
             )
         result = derive(self._source, recipe, self._truth)
         if options.get("classes") or options.get("uncounted"):
-            recipe = with_named_classes(recipe, options, result.cluster_colours)
+            recipe = with_named_classes(recipe, options, result.labelling.cluster_colours)
         return replace(result, recipe=recipe, chosen=notes)
 
     def sweep(self, **options: Unpack[Options]) -> tune.Sweep:
-        """The results for k = 2 to 12, and a suggested k with its reason."""
+        """Tries k = 2 to 12, with the other options of `segment`.
+
+        Returns:
+            The `results` without clean-up, the `suggested` k, and the `reason` for it.
+        """
         return tune.sweep(self._source, self._recipe(self._options | plain(options)), self._truth)
 
     def best_settings(self, **options: Unpack[Options]) -> list[tune.Trial]:
-        """Recipes ranked by their Jaccard on this ground truth, and so tuned on it."""
+        """Tries colour spaces, lightness weights and smoothing against the ground truth, with the options of `segment`.
+
+        Returns:
+            Trials, the best first, each with a `recipe` and its `jaccard`. Those are tuned on this one mask.
+
+        Raises:
+            SettingError: There is no ground truth, or it has no object.
+        """
         require(self._truth, "Finding the best settings needs a ground truth.")
         assert self._truth
         return tune.best_settings(self._source, self.fit(**options).recipe, self._truth)
 
 
 def segment(image: ImageLike, *, truth: ImageLike | None = None, **options: Unpack[Options]) -> Result:
-    """Segments one image, which is a path, a Pillow image or an array. The options are the command line's."""
+    """Segments one image by k-means.
+
+    A colour is a hex value such as "#3a7d44", or (red, green, blue). A mask value is a number, a colour or a label.
+    An option that is None, or left out, has the recipe's value or else the default.
+
+    Args:
+        image: A path, a Pillow image, or an array of shape (height, width) or (height, width, channels).
+        truth: A ground truth in any of those forms, or the path of a LabelMe or COCO file.
+        k: The number of clusters, 1 to 256 (default 5), or "auto" for the sweep's suggestion.
+        space: "lab" (default) or "rgb".
+        lightness: The weight of lightness in Lab, 0 to 1 (default 1). Lower values see through shadows.
+        init: "auto" (default), which searches for a good minimum; "kmeans++"; "random"; or starting colours.
+        lock: Centroids that never move: colours, or the path of a .gpl file.
+        seed: The same seed gives the same labels (default 0).
+        tol: Stop when no centroid coordinate moves by more than this share of full scale (default 0.001).
+        max_iter: The limit of exact iterations (default 100).
+        recipe: A Recipe, or the path of a recipe or project, to start from. Any option above fits it anew.
+        bits: The bit depth of deep data (default: the smallest that fits).
+        classes: Names with colours, as in {"leaf": "#4e923a"}. Each colour puts its nearest cluster in the class.
+        uncounted: Names of classes to leave out of the total that shares are of.
+        include: Areas to count, each (x, y, x, y) for a rectangle, or more points for a polygon.
+        exclude: Areas to leave out, in the same form.
+        scale: (pixels, length, unit), as in (412, 10, "mm"), for real areas.
+        smooth: The radius of edge-aware smoothing in pixels, up to 200 (default 0).
+        min_size: Regions of fewer pixels join their surroundings (default 0).
+        palette: "own" (default), "classic", "colourblind" or "sequential".
+        background: The mask value that is background, or "none" (default: worked out).
+        ignore: Mask values to leave out of the score.
+        keep: Mask values to score although they are ignored by convention.
+        merge: Mask values that are one class, as in [[1, 2]] or {"plant": [1, 2]}.
+        instances: Whether the mask's values number the objects of one class (default: worked out).
+
+    Returns:
+        A Result, with `labels` (height, width) uint8, `centroids` (k, 3) sRGB floats, `clusters`, `classes`,
+        `jaccard`, `notes` and `doubts`.
+
+    Raises:
+        FileError: The image, ground truth or recipe cannot be used.
+        SettingError: An option has a wrong value.
+    """
     return Segmenter(image, truth=truth, **options).fit()
 
 
 def export(
-    result: Result,
+    result: Frame,
     kind: str,
     path: PathLike,
     view: str = "flat",
@@ -83,9 +141,20 @@ def export(
     *,
     overwrite: bool = False,
 ) -> None:
-    """Saves the image, labels, plates, cutouts, palette, table, scores, animation or recipe.
+    """Saves a result, or one of its steps, to a file that is written whole or not at all.
 
-    A JSON or CSS file of another kind, or a retouched plate or cut-out, is replaced only with `overwrite`.
+    Args:
+        result: What `segment` or `result.at(n)` returned.
+        kind: "image" (.png, .jpg, .tif, .webp), "labels" (.png), "palette" (.gpl, .ase, .css, .json), "table" or
+            "scores" (.csv), "animation" (.gif, .webp), "recipe" (.json), or "plates" or "cutouts" (a folder).
+        path: Where to write. Its extension chooses the format.
+        view: For an image or animation: "flat", "overlay", "outlines", "wipe" or "errors".
+        opacity: Of the overlay, 0 to 1.
+        overwrite: Also replace a JSON or CSS file of another kind, or a retouched plate or cut-out.
+
+    Raises:
+        FileError: The file cannot be written, or it is an input.
+        SettingError: The kind, extension or view is wrong, or needs a ground truth.
     """
     export_result(result, kind, Path(path), View(view, float(opacity)), overwrite)
 
@@ -131,10 +200,23 @@ def learn(
     all_images: bool = False,
     **options: Unpack[Options],
 ) -> Learned:
-    """Fits one recipe on files and folders. With masks, it chooses k, lightness and smoothing unless given.
+    """Fits one frozen recipe on many images.
 
-    Without `truth`, masks among the images are used, unless there are `classes` or `truth` is "none".
-    With `all_images`, no image among them is taken for a mask.
+    With masks, the classes come from them, and k, lightness and clean-up are chosen by cross-validation unless given.
+
+    Args:
+        images: Files and folders.
+        truth: A folder of masks, a wildcard, a COCO file, or "none". By default the masks among the images are used,
+            unless `classes` are given.
+        all_images: Take no image among the inputs for a mask.
+        options: Those of `segment`.
+
+    Returns:
+        The `recipe`, the `images` that were used, `notes` and, with two masks or more, the `validation` score.
+
+    Raises:
+        FileError: No image can be used, or the masks are ambiguous. A damaged file among others is skipped with a note.
+        SettingError: An option has a wrong value.
     """
     options = plain(options)
     recipe, found = base_recipe(options), _gather(images, truth, all_images)
@@ -161,10 +243,24 @@ def apply(
     overwrite: bool = False,
     all_images: bool = False,
 ) -> batch.Batch:
-    """Measures files and folders with a recipe, writing `measurements.csv` and labels to `output`.
+    """Measures many images with one recipe, and writes `measurements.csv` and a label file for each.
 
-    Masks among the images are skipped, unless `all_images` is set, and scored only if `truth` names them.
-    Files in `output` that no batch wrote are replaced only with `overwrite`.
+    Args:
+        recipe: A Recipe, or the path of a recipe or project. One that is not frozen fits each image alone.
+            A project's own images keep their regions and masks.
+        images: Files and folders. Masks among them are skipped.
+        output: The folder to write to. An earlier batch there is replaced whole.
+        truth: Masks to score against: a folder, a wildcard, a COCO file, or "none".
+        overlays: Also write each photo with its labels over it.
+        overwrite: Also replace files in `output` that no batch wrote.
+        all_images: Take no image among the inputs for a mask.
+
+    Returns:
+        A Batch, with `rows` (each has `file`, `status`, `parts` and `jaccard`), `notes`, and the held-out `jaccard`.
+        An image that cannot be measured gets a row that says why.
+
+    Raises:
+        FileError: The recipe cannot be read, there are no images, or the output cannot be written.
     """
     chosen, file = base_recipe({"recipe": recipe}), None if isinstance(recipe, Recipe) else Path(recipe)
     found, hints = _gather(images, truth, all_images), []

@@ -10,6 +10,7 @@ import numpy as np
 from ..core.drawing.styles import View
 from ..core.kmeans.familiarity import distance_of
 from ..core.model.calibration import area_factor
+from ..core.model.part import Part
 from ..core.model.recipe import Levels, Recipe
 from ..core.runtime.arrays import CountMatrix
 from ..core.runtime.errors import ClusterCraftError, FileError, explain
@@ -28,7 +29,8 @@ from ..files.sets.image_set import ImageSet
 from ..files.truth.reading import MaskSource, try_truth
 from .export import save_image, save_labels
 from .report import area_heading, measures
-from .segment.result import CHECK, Part, Result, derive
+from .segment.doubts import CHECK
+from .segment.result import Result, derive
 from .segment.source import Source
 from .survey import shared_levels
 
@@ -144,11 +146,11 @@ def _measure(
             parts=tuple(result.parts),
             unit=result.unit,
             sides=tuple(picture.extent.sides),
-            distance=distance_of(result.assignment),
+            distance=distance_of(result.labelling.assignment),
             learned=was_learned_from(recipe, row.path),
             notes=(*result.image_notes, *(truth.notes if truth else ())),
             values=truth.values if truth else (),
-            overlap=result.overlap if truth else None,
+            overlap=result.comparison.overlap if result.comparison else None,
         )
     except (ClusterCraftError, MemoryError) as error:
         return replace(row, problem=error.cause if isinstance(error, UnusableFileError) else explain(error)), None

@@ -7,6 +7,7 @@ from pathlib import Path
 from ..core.drawing.composing import Layer, compose
 from ..core.drawing.styles import View
 from ..core.kmeans.run import pacing
+from ..core.model.part import Part
 from ..core.runtime.errors import require
 from ..core.runtime.parallel import in_parallel
 from ..core.runtime.progress import counting, map_with_progress, report
@@ -20,28 +21,29 @@ from ..files.exports.tables import write_table
 from ..files.recipes import refuse_other_than_recipe, save_recipe
 from .report import cluster_table, score_table
 from .segment.draw import Sampling, draw_frame
-from .segment.result import Part, Result
+from .segment.frame import Frame
+from .segment.result import frozen_recipe_of
 
 _ANIMATION_SIDE = 960
 _ANIMATION_STEPS = 60
 _ANIMATION_MILLISECONDS = 4000
 
 
-def inputs_of(result: Result) -> tuple[Path | None, Path | None]:
-    return result.source.picture.path, result.truth.path if result.truth else None
+def inputs_of(result: Frame) -> tuple[Path | None, Path | None]:
+    return result.picture.path, result.truth.path if result.truth else None
 
 
-def save_image(result: Result, path: Path, view: View, *, sync_to_disk: bool = True) -> None:
-    picture = result.source.picture
+def save_image(result: Frame, path: Path, view: View, *, sync_to_disk: bool = True) -> None:
+    picture = result.picture
     transparent = (result.counted.valid if view.style == "flat" else picture.opaque) is not None
     rgba = draw_frame(result, view, Sampling(picture))
     write_image(path, rgba, transparent, picture.dpi, picture.calibration, sync_to_disk=sync_to_disk)
 
 
-def save_labels(result: Result, path: Path, view: View | None = None, *, sync_to_disk: bool = True) -> None:
+def save_labels(result: Frame, path: Path, view: View | None = None, *, sync_to_disk: bool = True) -> None:
     colours = [part.colour for part in result.parts]
     write_labels(
-        path, result.part_labels, result.counted.valid, colours, result.source.picture.dpi, sync_to_disk=sync_to_disk
+        path, result.labelling.part_labels, result.counted.valid, colours, result.picture.dpi, sync_to_disk=sync_to_disk
     )
 
 
@@ -50,8 +52,8 @@ def series_name(photo: Path | None, kind: str) -> str:
     return f"{photo.stem if photo else 'image'}-{kind.removesuffix('s')}"
 
 
-def _save_separations(result: Result, kind: str, folder: Path, overwrite: bool) -> None:
-    picture, valid, labels = result.source.picture, result.counted.valid, result.part_labels
+def _save_separations(result: Frame, kind: str, folder: Path, overwrite: bool) -> None:
+    picture, valid, labels = result.picture, result.counted.valid, result.labelling.part_labels
     series = series_name(picture.path, kind)
     names = {part: separation_name(series, part.number, part.colour) for part in result.parts}
     with replacing_separations(folder, series, names.values(), inputs_of(result), overwrite) as new:
@@ -66,30 +68,31 @@ def _save_separations(result: Result, kind: str, folder: Path, overwrite: bool) 
         in_parallel(counting(save, f"Writing the {kind}", len(names)), result.parts)
 
 
-def _save_palette(result: Result, path: Path, view: View) -> None:
+def _save_palette(result: Frame, path: Path, view: View) -> None:
     write_palette(path, [Swatch(part.name, part.colour, part.share) for part in result.parts])
 
 
-def _save_animation(result: Result, path: Path, view: View) -> None:
-    picture, steps = result.source.picture, result.run.steps
+def _save_animation(result: Frame, path: Path, view: View) -> None:
+    picture, steps = result.picture, result.run.steps
     sampling = Sampling.reduced(picture, _ANIMATION_SIDE)
     shares = pacing(steps)[:-1]
-    kept = sorted(sorted(range(len(shares)), key=lambda step: -shares[step])[:_ANIMATION_STEPS])
+    longest_first = sorted(range(len(shares)), key=lambda step: -shares[step])
+    kept = sorted(longest_first[:_ANIMATION_STEPS])
     frames = map_with_progress(lambda step: draw_frame(result.at(step), view, sampling), kept, "Drawing frames")
     durations = [min(600, max(40, round(_ANIMATION_MILLISECONDS * shares[step]))) for step in kept]
     report("Writing the animation")
     write_animation(path, [*frames, draw_frame(result, view, sampling)], [*durations, 1500])
 
 
-def _save_recipe(result: Result, path: Path, view: View) -> None:
-    save_recipe(result.frozen_recipe(), path, *inputs_of(result), overwrite=True)
+def _save_recipe(result: Frame, path: Path, view: View) -> None:
+    save_recipe(frozen_recipe_of(result), path, *inputs_of(result), overwrite=True)
 
 
 @dataclass(frozen=True)
 class Export:
     """One file, or with neither of these, a folder with a file for each cluster or class."""
 
-    save: Callable[[Result, Path, View], None] | None = None
+    save: Callable[[Frame, Path, View], None] | None = None
     formats: Mapping[str, str] | None = None
 
 
@@ -118,7 +121,7 @@ def check_export(kind: str, path: Path, view: View, has_truth: bool, overwrite: 
         refuse_other_than_palette(path)
 
 
-def export_result(result: Result, kind: str, path: Path, view: View, overwrite: bool = False) -> None:
+def export_result(result: Frame, kind: str, path: Path, view: View, overwrite: bool = False) -> None:
     refuse_inputs(path, inputs_of(result))
     check_export(kind, path, view, result.truth is not None, overwrite)
     report(f"Writing the {kind}")

@@ -2,11 +2,13 @@
 
 from typing import Any
 
+from ..core.model.part import Part
 from ..core.model.recipe import Recipe
 from ..core.model.settings import SPACE_NAMES
 from ..core.scoring.metrics import Score
 from ..files.exports.tables import Cell
-from .segment.result import Part, Result
+from .segment.frame import Frame
+from .segment.result import Result
 
 MEASURES = ("jaccard", "dice", "precision", "recall")
 
@@ -19,13 +21,15 @@ def measures(part: Part, unit: str | None) -> list[Cell]:
     return [part.pixels, part.share, *([part.area] if unit else [])]
 
 
-def cluster_table(result: Result) -> list[list[Cell]]:
+def cluster_table(result: Frame) -> list[list[Cell]]:
     """A row for each class, if there are classes, and else for each cluster."""
     sizes = ["pixels", "share", *area_heading(result.unit)]
     if result.classes:
         members = [
             " ".join(
-                result.cluster_colours[label] for label, own in enumerate(result.part_numbers) if own == part.number
+                result.labelling.cluster_colours[label]
+                for label, own in enumerate(result.labelling.part_numbers)
+                if own == part.number
             )
             for part in result.classes
         ]
@@ -41,7 +45,7 @@ def cluster_table(result: Result) -> list[list[Cell]]:
         *(
             [part.number, own, *centroid, *measures(part, result.unit), part.colour]
             for part, own, centroid in zip(
-                result.clusters, result.cluster_colours, result.centroids.tolist(), strict=True
+                result.clusters, result.labelling.cluster_colours, result.centroids.tolist(), strict=True
             )
         ),
     ]
@@ -70,7 +74,7 @@ def score_json(score: Score) -> dict[str, Any]:
     }
 
 
-def score_table(result: Result) -> list[list[Cell]]:
+def score_table(result: Frame) -> list[list[Cell]]:
     assert result.score
     summary = score_json(result.score)
     headline = {**summary, "name": f"all objects ({summary['basis']})", "role": "headline", "labels": ()}
@@ -89,12 +93,14 @@ def _part_json(part: Part) -> dict[str, Any]:
 
 
 def result_json(result: Result) -> dict[str, Any]:
-    picture, recipe = result.source.picture, result.recipe
+    picture, recipe = result.picture, result.recipe
     clusters = [
         {"label": part.number, "centroid": centroid, "hex": own, **_part_json(part), "class": None}
-        for part, centroid, own in zip(result.clusters, result.centroids.tolist(), result.cluster_colours, strict=True)
+        for part, centroid, own in zip(
+            result.clusters, result.centroids.tolist(), result.labelling.cluster_colours, strict=True
+        )
     ]
-    for cluster, number in zip(clusters, result.part_numbers if recipe.classes else (), strict=False):
+    for cluster, number in zip(clusters, result.labelling.part_numbers if recipe.classes else (), strict=False):
         cluster["class"] = recipe.classes[number].name
     return {
         "width": picture.width,

@@ -52,6 +52,7 @@ def sweep(source: Source, recipe: Recipe, truth: GroundTruth | None) -> Sweep:
     """Tries k from 2 to 12, or as many values from the number of locks on."""
     raw, first = replace(recipe, cleanup=Cleanup()), max(1, len(recipe.settings.locks))
     ks = range(first, min(MAX_K, max(first, SWEEP.start) + len(SWEEP) - 1) + 1)
+    source = source.for_trials()
     by_k: dict[int, Result] = {}
     for result in map_with_progress(
         lambda k: derive(source, raw.with_settings(k=k), truth).prepared(), ks, "Trying each k"
@@ -77,6 +78,8 @@ def smoothing_radii(pixels: float) -> list[int]:
 
 def best_settings(source: Source, recipe: Recipe, truth: GroundTruth) -> list[Trial]:
     """Colour space, lightness and smoothing at the recipe's k, best first. Tuned on this mask."""
+
+    source = source.for_trials()
 
     def attempt(candidate: Recipe) -> Trial:
         jaccard = derive(source, candidate, truth).jaccard

@@ -6,9 +6,9 @@ import numpy as np
 
 from ..core.drawing.composing import load_composing_kernel
 from ..core.drawing.viewport import load_viewport_kernels
-from ..core.kmeans import search
+from ..core.kmeans.lloyd import breathe
 from ..core.model.recipe import Recipe
-from ..core.runtime.jit import is_first_start
+from ..core.runtime.jit import is_first_start, load
 from ..files.images.reading import read_picture
 from .segment.result import derive
 from .segment.source import Source
@@ -27,7 +27,7 @@ def load_drawing_kernels() -> None:
 
 
 def _compile_later_kernels() -> None:
-    search.warm_up()
+    load(breathe)
     load_drawing_kernels()
 
 

@@ -17,6 +17,7 @@ from ..core.scoring.ground_truth import GroundTruth
 from ..core.scoring.meaning import belies
 from ..files.sets.image_set import ImageSet
 from ..files.truth.reading import MaskSource
+from ..jobs.segment.frame import Frame
 from ..jobs.segment.result import Result, derive
 from ..jobs.segment.source import Source
 from ..jobs.survey import Survey
@@ -63,7 +64,7 @@ class Document(QObject):
         self.truth: GroundTruth | None = None
         self.recipe = Recipe()
         self.result: Result | None = None  # the latest finished one, which may lag behind the recipe
-        self.frame: Result | None = None  # what is on screen: the result, or one of its steps
+        self.frame: Frame | None = None  # what is on screen: the result, or one of its steps
         self.view, self.tool = View(), Tool()
         self.images: ImageSet | None = None
         self.survey = Survey()  # of the images, once it is made
@@ -186,7 +187,7 @@ class Document(QObject):
 
     def edit_clusters(self, text: str, labels: Collection[int], **changes: Any) -> None:
         if self.result:
-            self.edit(text, edit_clusters(self.recipe, self.result.cluster_colours, labels, **changes))
+            self.edit(text, edit_clusters(self.recipe, self.result.labelling.cluster_colours, labels, **changes))
 
     def _adopt(self, recipe: Recipe, gesture: Gesture | None = None) -> None:
         self.recipe = recipe
@@ -203,7 +204,7 @@ class Document(QObject):
 
     def _accept(self, result: Result, play: bool) -> None:
         previous, self.result, self._shown_index = self.result, result, self.history.index()
-        new_run = previous is None or previous.run is not result.run
+        new_run = previous is None or previous.run.number != result.run.number
         if new_run:
             self.set_view(highlight=frozenset())
         if result.truth is None and self.view.style == "errors":
@@ -223,7 +224,7 @@ class Document(QObject):
                 self.history.setIndex(self._shown_index)
             self.edit("Take back an edit", self.result.recipe)
 
-    def show(self, frame: Result) -> None:
+    def show(self, frame: Frame) -> None:
         self.frame = frame
         self.frame_changed.emit()
 
@@ -240,7 +241,7 @@ class Document(QObject):
     def choose_cluster(self, label: int, extend: bool = False) -> None:
         """What a click on a cluster does, wherever it is shown."""
         if self.tool.kind == "class" and self.result:
-            inside = self.result.recipe.classes and self.result.part_numbers[label] == self.tool.class_number
+            inside = self.result.recipe.classes and self.result.labelling.part_numbers[label] == self.tool.class_number
             self.edit_clusters("Assign a cluster", [label], class_number=0 if inside else self.tool.class_number)
         else:
             lit = self.view.highlight
@@ -249,7 +250,7 @@ class Document(QObject):
     def mark_tuned(self) -> None:
         self._tuned = self._tunables(self.recipe, self.truth)
 
-    def is_tuned(self, frame: Result) -> bool:
+    def is_tuned(self, frame: Frame) -> bool:
         """Whether its settings were found with its own mask, which flatters the score."""
         return self._tuned == self._tunables(frame.recipe, frame.truth)
 

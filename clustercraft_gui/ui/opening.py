@@ -106,7 +106,7 @@ class Loader(QObject):
         else:
 
             def adopt(truth: GroundTruth) -> None:
-                if document.source and document.source.is_of(source):
+                if document.source and document.source.picture is source.picture:
                     document.set_truth(truth, mask if isinstance(mask, ClassMasks) else None)
 
             self.masks.replace(
@@ -191,7 +191,7 @@ class Loader(QObject):
                 document.tell("The open recipe was applied. Edit > Start Over segments this image afresh.")
             else:
                 document.open(result, same_work=False)
-            self._remember(result.source.picture.path)
+            self._remember(result.picture.path)
 
         self._load(image, mask, kept or _carried_over(document.recipe), adopt)
 
@@ -255,7 +255,7 @@ class Loader(QObject):
                 same = resume and np.array_equal(derive(source, live).run.centroids, recipe.centroids or ())
                 result = document.live.derive(source, live if same else recipe, truth)
             # Drawing happens on the window's thread, which must never wait for the compiler.
-            result.table.look_up(source.picture.pixels[:1, :1], None)
+            result.labelling.cluster_lookup.look_up(source.picture.pixels[:1, :1], None)
             load_drawing_kernels()
             return result, problem
 

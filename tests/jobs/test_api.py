@@ -9,6 +9,7 @@ import pytest
 from PIL import Image
 
 from clustercraft_gui import ClusterCraftError, Segmenter, export, segment
+from clustercraft_gui.jobs.options import Options
 from tests.scenes import LEAF, SPOT, leaf, load, photo, save
 
 
@@ -63,3 +64,7 @@ def test_pillows_size_limit_neither_binds_us_nor_changes(tmp_path, monkeypatch, 
 def test_importing_leaves_pillows_size_limit():
     code = "from PIL import Image; from clustercraft_gui import segment; print(Image.MAX_IMAGE_PIXELS > 1e6)"
     assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == "True"
+
+
+def test_help_names_every_option():
+    assert [name for name in Options.__annotations__ if f" {name}: " not in segment.__doc__] == []

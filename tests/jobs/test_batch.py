@@ -17,12 +17,6 @@ def rows_of(folder):
     }
 
 
-def test_pooled_fitting_equals_fitting_the_joined_image(tmp_path):
-    paths = [save(photo(seed), tmp_path / f"{seed}.png") for seed in range(3)]
-    joined = segment(np.concatenate([photo(seed) for seed in range(3)]), k=6)
-    assert np.array_equal(learn(paths, k=6).recipe.centroids, joined.run.centroids)
-
-
 def test_learn_then_apply_invents_no_spots_on_a_healthy_leaf(tmp_path):
     images, masks = leaf_folder(tmp_path)
     learned = learn([images / f"leaf{number}.png" for number in (0, 1, 2)], masks)
@@ -35,27 +29,6 @@ def test_learn_then_apply_invents_no_spots_on_a_healthy_leaf(tmp_path):
     assert (rows["leaf5.png"]["2 pixels"], rows["leaf5.png"]["2 share"]) == ("0", "0")
     assert np.array_equal(load(tmp_path / "out/labels/leaf4.png"), leaf(4)[1])
     assert len(list((tmp_path / "out/overlays").iterdir())) == 6
-
-
-def test_validation_exposes_masks_that_colour_cannot_explain(tmp_path):
-    for number, (inside, outside) in enumerate([((200, 0, 0), (0, 0, 200)), ((0, 0, 140), (140, 0, 0))]):
-        drawn = leaf()[1] > 0
-        save(np.where(drawn[..., None], inside, outside).astype(np.uint8), tmp_path / f"{number}.png")
-        save(drawn, tmp_path / f"{number}_gt.png")
-    learned = learn(tmp_path, tmp_path)
-    assert (learned.training.jaccard, learned.validation.jaccard) == (1, 0)
-
-
-def test_one_mask_gives_no_score_rather_than_a_training_score(tmp_path):
-    images, masks = leaf_folder(tmp_path, count=1)
-    learned = learn(images, masks)
-    assert learned.validation is learned.training is None
-    assert "cannot be cross-validated" in learned.notes[0]
-
-
-def test_fixed_choices_are_kept(tmp_path):
-    recipe = learn(*leaf_folder(tmp_path, count=3), k=4, lightness=0.75, smooth=1).recipe
-    assert (len(recipe.centroids), recipe.settings.lightness, recipe.cleanup.smooth) == (4, 0.75, 1)
 
 
 def test_the_meaning_of_255_is_decided_for_the_whole_set(tmp_path):
@@ -176,10 +149,3 @@ def test_equal_stems_pair_by_their_folders(tmp_path):
         ("a", "a"),
         ("b", "b"),
     ]
-
-
-def test_learning_keeps_the_users_class_names(tmp_path):
-    images, masks = leaf_folder(tmp_path, count=2)
-    by_hand = segment(images / "leaf0.png", k=3, classes={"rust": [SPOT], "leaf": [LEAF]}, uncounted="other").recipe
-    classes = learn(images, masks, recipe=by_hand, k=8).recipe.classes
-    assert [(own.name, own.counted) for own in classes] == [("other", False), ("leaf", True), ("rust", True)]

@@ -11,6 +11,7 @@ import numpy as np
 from ..runtime.arrays import Bytes, BytesOut, Counts, Indices, Matrix, MatrixOut, Points, Vector, VectorOut
 from ..runtime.jit import helper, kernel, unsigned
 from ..runtime.parallel import in_parallel
+from .lloyd import inertia_of
 from .tree import LEAF_SIZE, ColourTree
 
 _DEPTH = 26
@@ -33,6 +34,7 @@ def _filter(
     nodes: Indices,
     boxes: Points,
     moments: Matrix,
+    leaf_size: int,
     root: int,
     centroids: Matrix,
     lightness: float,
@@ -45,7 +47,7 @@ def _filter(
         candidates[0, label] = label
     stack = np.empty((_DEPTH + 1, 3), np.uint32)
     stack[0, 0], stack[0, 1], stack[0, 2] = root, 0, k
-    least, winners = np.empty(LEAF_SIZE), np.empty(LEAF_SIZE, np.uint64)
+    least, winners = np.empty(leaf_size), np.empty(leaf_size, np.uint64)
     top = 1
     while top:
         top -= 1
@@ -109,30 +111,15 @@ def _filter(
                     labels[index] = winner
 
 
-@kernel
-def _shorten(points: Points, x: float, y: float, z: float, lightness: float, distances: VectorOut) -> None:
-    for index in range(len(distances)):
-        distance = _distance(points[0, index] - x, points[1, index] - y, points[2, index] - z, lightness)
-        distances[index] = min(distances[index], distance)
-
-
-@kernel
-def _inertia(moments: Matrix, centroids: Matrix, lightness: float, sums: Matrix) -> float:
-    squared = lightness * lightness
-    total = moments[0, 4] * squared + moments[0, 5]
-    for label in range(len(centroids)):
-        for axis in range(3):
-            centre = centroids[label, axis]
-            total += centre * (centre * sums[label, 3] - 2 * sums[label, axis]) * (1.0 if axis else squared)
-    return max(float(total), 0.0)
-
-
 @dataclass(frozen=True, eq=False)
 class Assignment:
-    sums: Matrix  # (k, 3)
-    pixels: Vector  # (k,)
+    sums: Matrix  # (k, 4): of each cluster's three coordinates, and its pixels
     inertia: float
     labels: Bytes  # one for each colour, if asked for
+
+    @property
+    def pixels(self) -> Vector:
+        return self.sums[:, 3]
 
 
 def assign(tree: ColourTree, centroids: Matrix, lightness: float, *, labelled: bool = False) -> Assignment:
@@ -142,19 +129,14 @@ def assign(tree: ColourTree, centroids: Matrix, lightness: float, *, labelled: b
     def below(root: int) -> Matrix:
         sums = np.zeros((len(centroids), 4))
         arrays = tree.points, tree.colours.counts, tree.nodes, tree.boxes, tree.moments
-        _filter(*arrays, root, centroids, lightness, sums, labels)
+        _filter(*arrays, LEAF_SIZE, root, centroids, lightness, sums, labels)
         return sums
 
     if len(tree.colours) <= _COLOURS_PER_TASK:
         sums = below(0)
     else:
         sums = np.sum(in_parallel(below, _subtrees(tree, 0)), axis=0)
-    return Assignment(sums[:, :3], sums[:, 3], _inertia(tree.moments, centroids, lightness, sums), labels)
-
-
-def inertia_after_update(tree: ColourTree, assignment: Assignment, centroids: Matrix, lightness: float) -> float:
-    """With the centroids moved, and the pixels still as they were assigned."""
-    return _inertia(tree.moments, centroids, lightness, np.column_stack([assignment.sums, assignment.pixels]))
+    return Assignment(sums, inertia_of(sums, centroids, tree.squares(lightness), lightness), labels)
 
 
 def _subtrees(tree: ColourTree, node: int) -> list[int]:
@@ -162,11 +144,6 @@ def _subtrees(tree: ColourTree, node: int) -> list[int]:
     if stop - start <= _COLOURS_PER_TASK:
         return [node]
     return _subtrees(tree, child) + _subtrees(tree, child + 1)
-
-
-def shorten(tree: ColourTree, centroid: Vector, lightness: float, distances: VectorOut) -> None:
-    """Lowers each colour's squared distance to that from `centroid`, where that is nearer."""
-    _shorten(tree.points, centroid[0], centroid[1], centroid[2], lightness, distances)
 
 
 def nearest_distances(tree: ColourTree, centroids: Matrix, lightness: float) -> VectorOut:

@@ -47,7 +47,7 @@ def _shift_and_spread(
     weights = members * (np.array(seen.shares) + 1e-9)
     weights /= weights.sum(axis=1, keepdims=True).clip(1e-12)
     learned, pixels = weights @ centroids, members @ assignment.pixels
-    shifts = ((members @ assignment.sums / pixels.clip(1)[:, None] - learned) ** 2).sum(axis=1)
+    shifts = ((members @ assignment.sums[:, :3] / pixels.clip(1)[:, None] - learned) ** 2).sum(axis=1)
     spreads = weights @ ((centroids - learned[list(parts)]) ** 2).sum(axis=1)
     return math.sqrt(pixels @ shifts / pixels.sum()), math.sqrt(pixels @ spreads / pixels.sum() + seen.distance**2)
 

@@ -1,4 +1,4 @@
-"""Lloyd's k-means on an image's distinct colours, weighted by their pixel counts."""
+"""Fits k-means on an image's distinct colours, weighted by their pixel counts."""
 
 from collections.abc import Callable, Iterator
 from dataclasses import replace
@@ -11,7 +11,8 @@ from ..model.colours import Colour, to_hex, to_rgb
 from ..model.settings import Settings
 from ..runtime.arrays import Matrix, MatrixOut, read_only
 from ..runtime.progress import checkpoint
-from .assign import Assignment, assign, nearest_distances, shorten
+from .assign import Assignment, assign, nearest_distances
+from .lloyd import move_to_farthest, move_to_means
 from .run import Run, Step
 from .search import largest_move, search
 from .seeding import starting_centroids
@@ -21,13 +22,14 @@ from .tree import ColourTree
 def _assign_without_empties(tree: ColourTree, centroids: MatrixOut, settings: Settings) -> Assignment:
     """Moves each free centroid that gets no pixel to the farthest colour, in place."""
     locked, lightness = len(settings.locks), settings.lightness
-    while not (assignment := assign(tree, centroids, lightness)).pixels[locked:].all():
+    while True:
+        assignment = assign(tree, centroids, lightness)
+        if assignment.pixels[locked:].all():
+            return assignment
         distances = nearest_distances(tree, centroids, lightness)
         for label in locked + np.flatnonzero(assignment.pixels[locked:] == 0):
             checkpoint()
-            centroids[label] = tree.points[:, distances.argmax()]
-            shorten(tree, centroids[label], lightness, distances)
-    return assignment
+            move_to_farthest(tree.points, lightness, distances, centroids[label])
 
 
 def _iterate(tree: ColourTree, start: Matrix, settings: Settings, random: Random) -> Iterator[Step]:
@@ -43,7 +45,7 @@ def _iterate(tree: ColourTree, start: Matrix, settings: Settings, random: Random
         yield Step(centroids, assignment.inertia, 0.0, "start")
     for _ in range(settings.max_iter):
         previous, centroids = centroids, centroids.copy()
-        centroids[locked:] = assignment.sums[locked:] / assignment.pixels[locked:, None]
+        move_to_means(assignment.sums, locked, centroids)
         assignment = _assign_without_empties(tree, centroids, settings)
         move = largest_move(previous, centroids, settings)
         yield Step(centroids, assignment.inertia, move, "exact")

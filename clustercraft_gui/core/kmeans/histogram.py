@@ -1,7 +1,7 @@
 """Counts an image's distinct colours, and maps its pixels to labels through them.
 
 A colour's key interleaves the bits of red, green and blue, so sorting by key keeps similar
-colours together. A label table holds a block of 512 entries for each 5-bit cell that is in use.
+colours together. A label lookup holds a block of 512 entries for each 5-bit cell that is in use.
 """
 
 from collections.abc import Sequence
@@ -197,8 +197,8 @@ class ColourCounts:
         blocks = np.zeros(_CELLS, np.uint32)
         return blocks, _place(self.keys, blocks)
 
-    def table(self, labels: Bytes) -> "LabelLookup":
-        """The table that gives each of these colours its label."""
+    def lookup(self, labels: Bytes) -> "LabelLookup":
+        """The lookup that gives each of these colours its label."""
         blocks, size = self._layout
         entries = np.zeros(size, np.uint8)
         _scatter(self.keys, labels, blocks, entries)

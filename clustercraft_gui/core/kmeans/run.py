@@ -1,8 +1,8 @@
 """The record of a k-means run."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
-from itertools import pairwise
+from dataclasses import dataclass, field
+from itertools import count, pairwise
 from typing import Literal
 
 from ..model.settings import Settings
@@ -29,6 +29,7 @@ class Run:
     settings: Settings  # with the lightness weight that was really used
     notes: tuple[str, ...] = ()
     frozen: bool = False  # the centroids were given, not fitted
+    number: int = field(default_factory=count(1).__next__)  # tells it from every other run of this process
 
     @property
     def centroids(self) -> Matrix:

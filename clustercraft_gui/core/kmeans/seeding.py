@@ -9,7 +9,8 @@ from ..lenses.colour import coordinates
 from ..model.settings import Settings
 from ..runtime.arrays import Matrix
 from ..runtime.progress import checkpoint
-from .assign import assign, nearest_distances, shorten
+from .assign import assign, nearest_distances
+from .lloyd import shorten
 from .tree import ColourTree
 
 
@@ -45,7 +46,7 @@ def plus_plus(tree: ColourTree, centroids: Matrix, k: int, lightness: float, ran
         odds = np.cumsum(distances * tree.colours.counts)
         colour = odds.searchsorted(random.random() * odds[-1], "right")
         chosen.append(tree.points[:, colour].astype(np.float64))
-        shorten(tree, chosen[-1], lightness, distances)
+        shorten(tree.points, chosen[-1], lightness, distances)
     return np.array(chosen)
 
 

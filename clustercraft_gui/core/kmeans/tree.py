@@ -12,16 +12,19 @@ from ..runtime.memo import lazy
 from .histogram import ColourCounts
 
 LEAF_SIZE = 32
+# The columns of `nodes`, and those of `moments` after the three sums.
+_START, _STOP, _CHILD = range(3)
+_PIXELS, _SQUARES_X, _SQUARES_YZ = 3, 4, 5
 
 
 @kernel
 def _split(keys: Keys, nodes: IndicesOut) -> int:
     """Halves each run of keys at the highest bit in which they differ."""
-    nodes[0, 0], nodes[0, 1] = 0, len(keys)
+    nodes[0, _START], nodes[0, _STOP] = 0, len(keys)
     node, used = 0, 1
     while node < used:
-        start, stop = signed(nodes[node, 0]), signed(nodes[node, 1])
-        nodes[node, 2] = 0
+        start, stop = signed(nodes[node, _START]), signed(nodes[node, _STOP])
+        nodes[node, _CHILD] = 0
         if stop - start > LEAF_SIZE:
             below = signed(keys[start] ^ keys[stop - 1])
             for shift in (1, 2, 4, 8, 16):
@@ -32,9 +35,9 @@ def _split(keys: Keys, nodes: IndicesOut) -> int:
                 half = length >> 1
                 middle += half * (keys[unsigned(middle + half - 1)] < boundary)
                 length -= half
-            nodes[node, 2] = used
-            nodes[used, 0], nodes[used, 1] = start, middle
-            nodes[used + 1, 0], nodes[used + 1, 1] = middle, stop
+            nodes[node, _CHILD] = used
+            nodes[used, _START], nodes[used, _STOP] = start, middle
+            nodes[used + 1, _START], nodes[used + 1, _STOP] = middle, stop
             used += 2
         node += 1
     return used
@@ -43,7 +46,7 @@ def _split(keys: Keys, nodes: IndicesOut) -> int:
 @kernel
 def _measure(points: Points, counts: Counts, nodes: Indices, boxes: PointsOut, moments: MatrixOut) -> None:
     for node in range(len(nodes) - 1, -1, -1):
-        child = nodes[node, 2]
+        child = nodes[node, _CHILD]
         if child:
             for axis in range(3):
                 boxes[node, axis] = min(boxes[child, axis], boxes[child + 1, axis])
@@ -54,7 +57,7 @@ def _measure(points: Points, counts: Counts, nodes: Indices, boxes: PointsOut, m
         low_x = low_y = low_z = np.float32(np.inf)
         high_x = high_y = high_z = np.float32(-np.inf)
         weight = sum_x = sum_y = sum_z = squares_x = squares_yz = 0.0
-        for index in range(nodes[node, 0], nodes[node, 1]):
+        for index in range(nodes[node, _START], nodes[node, _STOP]):
             x, y, z, count = points[0, index], points[1, index], points[2, index], float(counts[index])
             low_x, low_y, low_z = min(low_x, x), min(low_y, y), min(low_z, z)
             high_x, high_y, high_z = max(high_x, x), max(high_y, y), max(high_z, z)
@@ -79,18 +82,18 @@ def _cut(points: Points, counts: Counts, nodes: Indices, moments: Matrix, lightn
         index = 0
         while index < size and size + filled < wanted:
             node = front[index]
-            child = nodes[node, 2]
+            child = nodes[node, _CHILD]
             if spreads[index] < threshold:
                 index += 1
             elif child:
                 for slot, new in ((index, signed(child)), (size, signed(child) + 1)):
-                    x, y, z, weight = moments[new, 0], moments[new, 1], moments[new, 2], moments[new, 3]
+                    x, y, z, weight = moments[new, 0], moments[new, 1], moments[new, 2], moments[new, _PIXELS]
                     front[slot] = new
-                    spreads[slot] = (moments[new, 4] - x * x / weight) * lightness * lightness
-                    spreads[slot] += moments[new, 5] - (y * y + z * z) / weight
+                    spreads[slot] = (moments[new, _SQUARES_X] - x * x / weight) * lightness * lightness
+                    spreads[slot] += moments[new, _SQUARES_YZ] - (y * y + z * z) / weight
                 size += 1
             else:
-                for colour in range(nodes[node, 0], nodes[node, 1]):
+                for colour in range(nodes[node, _START], nodes[node, _STOP]):
                     for axis in range(3):
                         cells[axis, filled] = points[axis, colour]
                     cells[3, filled] = counts[colour]
@@ -102,8 +105,8 @@ def _cut(points: Points, counts: Counts, nodes: Indices, moments: Matrix, lightn
             threshold = max(threshold, spreads[index] / 2)
     for index in range(size):
         for axis in range(3):
-            cells[axis, filled] = moments[front[index], axis] / moments[front[index], 3]
-        cells[3, filled] = moments[front[index], 3]
+            cells[axis, filled] = moments[front[index], axis] / moments[front[index], _PIXELS]
+        cells[3, filled] = moments[front[index], _PIXELS]
         filled += 1
     return filled
 
@@ -119,7 +122,11 @@ class ColourTree:
 
     @property
     def pixels(self) -> int:
-        return int(self.moments[0, 3])
+        return int(self.moments[0, _PIXELS])
+
+    def squares(self, lightness: float) -> float:
+        """The sum of all pixels' squared distances from the origin."""
+        return float(self.moments[0, _SQUARES_X] * lightness**2 + self.moments[0, _SQUARES_YZ])
 
     @lazy
     def running_counts(self) -> Counts:

@@ -47,8 +47,8 @@ def add_class(recipe: Recipe, name: str | None = None) -> Recipe:
     classes = recipe.classes or (PixelClass(OTHER, distinct_colour(0)),)
     names, colours = {c.name.casefold() for c in classes}, {c.colour for c in classes}
     numbers = range(1, len(classes) + 2)
-    name = name or next(name for number in numbers if (name := f"class {number}") not in names)
-    colour = next(colour for number in numbers if (colour := distinct_colour(number)) not in colours)
+    name = name or next(f"class {number}" for number in numbers if f"class {number}" not in names)
+    colour = next(distinct_colour(number) for number in numbers if distinct_colour(number) not in colours)
     return replace(recipe, classes=(*classes, PixelClass(name, colour)))
 
 
@@ -61,12 +61,8 @@ def edit_class(recipe: Recipe, number: int, **changes: Any) -> Recipe:
 def remove_class(recipe: Recipe, number: int) -> Recipe:
     """Its clusters return to class 0, which goes with the last other class."""
     classes = recipe.classes[:number] + recipe.classes[number + 1 :]
-    anchors = (
-        replace(anchor, class_number=0 if anchor.class_number == number else anchor.class_number - 1)
-        if anchor.class_number >= number
-        else anchor
-        for anchor in recipe.anchors
-    )
+    new_numbers = [*range(number), 0, *range(number, len(classes))]
+    anchors = (replace(anchor, class_number=new_numbers[anchor.class_number]) for anchor in recipe.anchors)
     return replace(recipe, classes=classes if len(classes) > 1 else (), anchors=tuple(anchors))
 
 

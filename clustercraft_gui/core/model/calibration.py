@@ -34,8 +34,10 @@ _CONTRADICTION = "the scale and the file's calibration disagree; clear the scale
 def known_unit(text: str) -> str | None:
     """The usual symbol of a unit of length, however it is spelled."""
     word = text.strip().lower().removesuffix("s")
-    if text in _METRES or word in _METRES:
-        return text if text in _METRES else word
+    if text in _METRES:
+        return text
+    if word in _METRES:
+        return word
     return next((unit for unit, spellings in _SPELLINGS.items() if word in spellings), None)
 
 

@@ -124,6 +124,12 @@ class Seen:
 
 @dataclass(frozen=True)
 class Recipe:
+    """How to segment any image: k-means settings, classes, region, scale, clean-up, and what mask values mean.
+
+    It cannot be changed. Get one from `Result.frozen_recipe`, `learn` or `load_recipe`. Once it holds `centroids`
+    it is *frozen*: it then assigns pixels without fitting, so that one colour has one class in every image.
+    """
+
     settings: Settings = field(default_factory=Settings)
     palette: str = "own"
     classes: tuple[PixelClass, ...] = ()
@@ -166,10 +172,8 @@ class Recipe:
 
     def with_settings(self, **changes: Any) -> "Recipe":
         """The recipe with other settings, to be fitted anew. All that the old fit brought goes with it."""
-        settings, levels = (
-            replace(self.settings, **changes),
-            self.levels if self.levels and self.levels.chosen else None,
-        )
+        settings = replace(self.settings, **changes)
+        levels = self.levels if self.levels and self.levels.chosen else None
         return replace(self, settings=settings, levels=levels, centroids=None, learned_from=(), seen=None)
 
     def with_picked(self, colours: Sequence[Colour], *, locked: bool) -> "Recipe":

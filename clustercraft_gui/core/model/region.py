@@ -2,12 +2,12 @@
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from ..runtime.arrays import Counts, Flags, Matrix, RasterOut
-from ..runtime.errors import require
+from ..runtime.errors import FileError, require
 from ..runtime.jit import kernel
 
 Point = tuple[float, float]
@@ -86,6 +86,18 @@ class Region:
         for shape in sorted(self.shapes, key=lambda shape: not shape.include):
             fill_polygon(raster, shape.points, shape.include)
         return raster.view(np.bool_)
+
+
+def joined(first: Region | None, second: Region | None) -> Region | None:
+    """The shapes of both. If they were drawn on different sizes, no image can have them both."""
+    if first is None or second is None:
+        return first or second
+    if (first.width, first.height) != (second.width, second.height):
+        raise FileError(
+            f"The image's own region was drawn on {second.width} × {second.height} pixels, "
+            f"but the region of all images on {first.width} × {first.height}; clear one of them."
+        )
+    return replace(first, shapes=first.shapes + second.shapes)
 
 
 @kernel

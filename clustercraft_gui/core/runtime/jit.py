@@ -1,98 +1,104 @@
 """Compiles kernels with Numba on first use, and keeps them in the user's cache folder.
 
 Numba itself is imported only then, so that the window can appear first.
-A kernel may call helpers of its own file only: Numba's cache does not notice changes elsewhere.
+A kernel may use functions and constants of its own file only: Numba's cache does not notice changes elsewhere.
 """
 
 import os
 import threading
 from collections.abc import Callable
 from contextlib import suppress
-from functools import update_wrapper
 from pathlib import Path
 from typing import Any, TypeVar, cast, get_type_hints
 
+import numpy as np
 from platformdirs import user_cache_path
 
 F = TypeVar("F", bound=Callable[..., Any])
 
 CACHE = Path(os.environ.get("NUMBA_CACHE_DIR") or user_cache_path("ClusterCraft", False) / "kernels")
 _OPTIONS = {"nogil": True, "error_model": "numpy", "no_cfunc_wrapper": True}
-_compiling = threading.Lock()
+_compiling = threading.RLock()
+
+# Casts for use in kernels. Numba checks every signed index for wrap-around, which keeps loops from vectorising.
+unsigned = cast(Callable[[Any], int], np.uint64)
+signed = cast(Callable[[Any], int], np.int64)
+word = cast(Callable[[Any], int], np.uint32)
 
 
-class _Deferred:
-    """Stands in a module for something of Numba's, until one of its kernels is compiled."""
+class _Compiled:
+    """Stands for a function until Python or a kernel first uses it."""
 
-    def __init__(self, make: Callable[[Any], Any]) -> None:
-        self.make = make
+    def __init__(self, function: Callable[..., Any], compile_it: Callable[[Any], Any]) -> None:
+        self.function, self._compile = function, compile_it
+        self._compiled: Any = None
+
+    def load(self) -> Any:
+        with _compiling:
+            if self._compiled is None:
+                self._compiled = self._compile(self.function)
+            return self._compiled
+
+    def __call__(self, *arguments: Any) -> Any:
+        return (self._compiled or self.load())(*arguments)
+
+    @property
+    def _numba_type_(self) -> Any:
+        """Numba asks for this when a kernel calls the function."""
+        return self.load()._numba_type_
 
 
-def _argument_type(numba: Any, hint: Any) -> Any:
-    if hint in (int, float):
-        return numba.int64 if hint is int else numba.float64
+def _argument_type(hint: Any) -> Any:
+    import numba
+
+    if hint is int:
+        return numba.int64
+    if hint is float:
+        return numba.float64
     dtype, dimensions, written = hint.__metadata__
     return numba.types.Array(getattr(numba, dtype), dimensions, "C", readonly=not written)
 
 
-def _compile(function: Callable[..., Any]) -> Callable[..., Any]:
+def _compile_kernel(function: Callable[..., Any]) -> Any:
     import numba
 
-    names = function.__globals__
-    names.update({name: value.make(numba) for name, value in names.items() if isinstance(value, _Deferred)})
     hints = get_type_hints(function, include_extras=True)
-    signature = [tuple(_argument_type(numba, hint) for name, hint in hints.items() if name != "return")]
-    host_cache, numba.config.CACHE_DIR = numba.config.CACHE_DIR, str(CACHE)
+    signature = tuple(_argument_type(hint) for name, hint in hints.items() if name != "return")
+    # The folder is a global setting, and a program that imports us may have its own.
+    other_cache, numba.config.CACHE_DIR = numba.config.CACHE_DIR, str(CACHE)
     try:
-        compiled = numba.njit(signature, cache=True, **_OPTIONS)(function)
+        return numba.njit([signature], cache=True, **_OPTIONS)(function)
     except Exception:
         # A damaged or unwritable cache can raise anything. Drop the entry; the next start renews it.
         with suppress(OSError):
             for entry in CACHE.glob(f"*/*.{function.__name__}-*"):
                 entry.unlink()
-        compiled = numba.njit(signature, **_OPTIONS)(function)
+        return numba.njit([signature], **_OPTIONS)(function)
     finally:
-        numba.config.CACHE_DIR = host_cache
-    return cast(Callable[..., Any], compiled)
+        numba.config.CACHE_DIR = other_cache
 
 
-class Kernel:
-    def __init__(self, function: Callable[..., Any]) -> None:
-        update_wrapper(self, function)
-        self._function = function
-        self.compiled: Callable[..., Any] | None = None
+def _compile_helper(function: Callable[..., Any]) -> Any:
+    import numba
 
-    def load(self) -> Callable[..., Any]:
-        with _compiling:
-            if self.compiled is None:
-                self.compiled = _compile(self._function)
-            return self.compiled
-
-    def __call__(self, *arguments: Any) -> Any:
-        return (self.compiled or self.load())(*arguments)
+    return numba.njit(no_cpython_wrapper=True, **_OPTIONS)(function)
 
 
 def kernel(function: F) -> F:
     """A compiled function that Python calls. Its annotations are its signature."""
-    return cast(F, Kernel(function))
+    return cast(F, _Compiled(function, _compile_kernel))
 
 
 def helper(function: F) -> F:
-    """A compiled function that kernels of the same file call."""
-    return cast(F, _Deferred(lambda numba: numba.njit(no_cpython_wrapper=True, **_OPTIONS)(function)))
+    """A compiled function that only kernels call."""
+    return cast(F, _Compiled(function, _compile_helper))
 
 
 def load(function: Callable[..., Any]) -> None:
     """Compiles a kernel without calling it."""
-    cast(Kernel, function).load()
+    cast(_Compiled, function).load()
 
 
 def is_first_start() -> bool:
     """Whether the kernels have yet to be compiled on this computer."""
     return not any(CACHE.glob("*/*.nbi"))
-
-
-# Numba checks every signed index for wrap-around, which keeps loops from vectorising.
-unsigned = cast(Callable[[Any], int], _Deferred(lambda numba: numba.uint64))
-signed = cast(Callable[[Any], int], _Deferred(lambda numba: numba.int64))
-word = cast(Callable[[Any], int], _Deferred(lambda numba: numba.uint32))

@@ -29,6 +29,6 @@ class Memo(Generic[T]):
     def get(self, key: object, compute: Callable[[], T]) -> T:
         entry = self._entry
         if entry is None or entry[0] != key:
-            self._entry = entry = None
+            self._entry = entry = None  # frees the old value, which may be a whole image, before the new one is made
             self._entry = entry = key, compute()
         return entry[1]

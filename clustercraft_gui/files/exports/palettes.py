@@ -30,7 +30,8 @@ def read_gpl(path: Path) -> tuple[Colour, ...]:
         for number, line in enumerate(lines, 1):
             if line and not re.match(r"#|gimp palette$|(name|columns|channels)\s*:", line, re.IGNORECASE):
                 match = re.match(r"([0-9]{1,3})\s+([0-9]{1,3})\s+([0-9]{1,3})(\s|$)", line)
-                if not match or max(rgb := [int(value) for value in match.groups()[:3]]) > 255:
+                rgb = [int(value) for value in match.groups()[:3]] if match else []
+                if not rgb or max(rgb) > 255:
                     raise FileError(f"line {number} is not three values from 0 to 255")
                 colours.append(to_hex(rgb))
         if not colours:

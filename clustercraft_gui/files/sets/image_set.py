@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
+from ...core.model.region import Region
 from ...core.model.text import shown
 from ..truth.reading import ClassMasks, MaskSource, files_of
 
@@ -35,6 +36,7 @@ class ImageSet:
     rivals: tuple[MaskSet, ...] = ()  # sets of masks that only the user can choose between
     unread: str = ""  # why the files that seem to be the masks cannot be used
     pairing: str = ""  # a note, where the pairs were made on slight evidence
+    regions: dict[Path, Region] = field(default_factory=dict)  # of single images, besides that of the recipe
 
     @property
     def mask_files(self) -> set[Path]:
@@ -65,4 +67,4 @@ class ImageSet:
         return replace(chosen, skipped=tuple(sorted({*self.mask_files, *self.skipped} - chosen.mask_files)))
 
     def without_masks(self) -> "ImageSet":
-        return ImageSet(self.images, skipped=tuple(sorted(self.files - set(self.images))))
+        return ImageSet(self.images, skipped=tuple(sorted(self.files - set(self.images))), regions=self.regions)

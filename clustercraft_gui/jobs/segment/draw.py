@@ -1,4 +1,4 @@
-"""Draws a result in a view's style, for the screen and for exports alike."""
+"""Draws a frame in a view's style, for the screen and for exports alike."""
 
 from collections.abc import Sequence
 from dataclasses import replace
@@ -15,7 +15,7 @@ from ...core.runtime.memo import Memo, lazy
 from ...core.scoring.ground_truth import GroundTruth
 from ...core.scoring.meaning import TruthClass
 from ...core.scoring.metrics import Score
-from .result import Result
+from .frame import Frame
 
 # Told apart by lightness too, and never red against green.
 HIT, MISS, FALSE_ALARM = "#2f8fdd", "#ffc53d", "#d1407f"
@@ -57,8 +57,8 @@ class Sampling:
     def raster(self, raster: Raster) -> Raster:
         return self.viewport.pick(raster) if self.viewport else raster
 
-    def valid(self, result: Result) -> Flags | None:
-        return self._valid.get(result.counted, lambda: self._mask(result.counted.valid))
+    def valid(self, frame: Frame) -> Flags | None:
+        return self._valid.get(frame.counted, lambda: self._mask(frame.counted.valid))
 
     def truth(self, truth: GroundTruth) -> Raster:
         return self._truth.get(truth, lambda: self.raster(truth.raster))
@@ -84,25 +84,25 @@ def _error_inks(score: Score, values: int) -> PixelsOut:
     return inks
 
 
-def draw_frame(result: Result, view: View, sampling: Sampling) -> Pixels:
+def draw_frame(frame: Frame, view: View, sampling: Sampling) -> Pixels:
     """(height, width, 4) RGBA."""
-    valid, values = sampling.valid(result), NO_RASTER
-    if view.style == "errors" and result.score and result.truth:
-        inks, values = _error_inks(result.score, len(result.truth.values)), sampling.truth(result.truth)
+    valid, values = sampling.valid(frame), NO_RASTER
+    if view.style == "errors" and frame.score and frame.truth:
+        inks, values = _error_inks(frame.score, len(frame.truth.values)), sampling.truth(frame.truth)
     else:
         alpha = {"overlay": view.opacity, "outlines": 0.0}.get(view.style, 1.0)
-        inks = _inks([part.colour for part in result.parts], alpha)
-        if view.assigning and result.classes and alpha:
+        inks = _inks([part.colour for part in frame.parts], alpha)
+        if view.assigning and frame.classes and alpha:
             inks[0] = _SHADED
-    numbers, lit = (
-        np.array(result.part_numbers),
-        sorted(label for label in view.highlight if label < result.k),
-    )
-    if result.is_cleaned or (view.style == "outlines" and result.recipe.classes and not lit):
-        labels, lit = _part_labels(result, sampling, valid), numbers[lit].tolist()
+    part_numbers = np.array(frame.labelling.part_numbers)
+    lit = sorted(label for label in view.highlight if label < frame.k)
+    # Clusters are drawn where they can be, so that one of them can be highlighted within its class.
+    outlines_classes = view.style == "outlines" and frame.recipe.classes and not lit
+    if frame.is_cleaned or outlines_classes:
+        labels, lit = _part_labels(frame, sampling, valid), part_numbers[lit].tolist()
     else:
-        labels = result.table.look_up(sampling.pixels, valid)
-        inks[: result.k] = inks[numbers]
+        labels = frame.labelling.cluster_lookup.look_up(sampling.pixels, valid)
+        inks[: frame.k] = inks[part_numbers]
     if lit:
         inks[np.setdiff1d(np.arange(256), lit)] = _DIMMED
     height, width = labels.shape
@@ -110,7 +110,7 @@ def draw_frame(result: Result, view: View, sampling: Sampling) -> Pixels:
     if view.style == "outlines":
         layer = replace(layer, outline=max(1, round(max(width, height) / 1500)))
     elif view.style == "wipe":
-        edge, viewport = view.wipe * result.source.picture.width, sampling.viewport
+        edge, viewport = view.wipe * frame.picture.width, sampling.viewport
         layer = replace(layer, from_x=max(0, round((edge - viewport.left) / viewport.step if viewport else edge)))
     covered = view.style == "flat" and not lit and not view.assigning
     return compose(
@@ -120,16 +120,16 @@ def draw_frame(result: Result, view: View, sampling: Sampling) -> Pixels:
     )
 
 
-def _part_labels(result: Result, sampling: Sampling, valid: Flags | None) -> Raster:
-    if result.is_cleaned:
-        return sampling.raster(result.part_labels)
-    return result.part_table.look_up(sampling.pixels, valid)
+def _part_labels(frame: Frame, sampling: Sampling, valid: Flags | None) -> Raster:
+    if frame.is_cleaned:
+        return sampling.raster(frame.labelling.part_labels)
+    return frame.labelling.part_lookup.look_up(sampling.pixels, valid)
 
 
-def draw_photo(sampling: Sampling, result: Result | None = None) -> Pixels:
-    """The photo, dimmed outside the result's region."""
+def draw_photo(sampling: Sampling, frame: Frame | None = None) -> Pixels:
+    """The photo, dimmed outside the frame's region."""
     layer = Layer()
-    if result and result.recipe.region and (valid := sampling.valid(result)) is not None:
+    if frame and frame.counted.region and (valid := sampling.valid(frame)) is not None:
         inks = np.zeros((256, 1, 4), np.uint8)
         inks[0] = _SHADED
         layer = Layer(valid.view(np.uint8), inks)
@@ -143,5 +143,5 @@ def draw_truth(truth: GroundTruth, classes: Sequence[TruthClass], sampling: Samp
     return compose(sampling.pixels, None, Layer(sampling.truth(truth), inks))
 
 
-def thumbnail(result: Result, longest: int) -> Pixels:
-    return draw_frame(result, View(), Sampling.reduced(result.source.picture, longest))
+def thumbnail(frame: Frame, longest: int) -> Pixels:
+    return draw_frame(frame, View(), Sampling.reduced(frame.picture, longest))

@@ -1,7 +1,7 @@
-"""An image with the stages derived from it, each kept until its inputs change."""
+"""A picture with the costly stages derived from it, each kept until its inputs change."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 
@@ -11,7 +11,7 @@ from ...core.kmeans.run import Run, Step
 from ...core.kmeans.tree import ColourTree, build_tree
 from ...core.model.picture import Picture
 from ...core.model.recipe import Levels, Recipe
-from ...core.model.region import Region
+from ...core.model.region import Region, joined
 from ...core.model.settings import Space
 from ...core.runtime.arrays import Flags, Raster, read_only
 from ...core.runtime.errors import FileError
@@ -24,7 +24,8 @@ class Counted:
     """The pixels of a picture that count, and their colours."""
 
     picture: Picture
-    valid: Flags | None
+    region: Region | None
+    valid: Flags | None  # None where all do
 
     @lazy
     def colours(self) -> ColourCounts:
@@ -57,49 +58,54 @@ class Counted:
         return self._by_value.get(truth, count)
 
 
+def _valid_pixels(picture: Picture, region: Region | None) -> Flags | None:
+    if region is None:
+        return picture.opaque
+    if (region.width, region.height) != (picture.width, picture.height):
+        raise FileError(
+            f"The image is {picture.width} × {picture.height} pixels, "
+            f"but the region was drawn on {region.width} × {region.height}; clear the region to use it."
+        )
+    return read_only(region.inside() if picture.opaque is None else region.inside() & picture.opaque)
+
+
+@dataclass(frozen=True, eq=False)
 class Source:
-    def __init__(self, picture: Picture, set_levels: Levels | None = None) -> None:
-        """`set_levels` scale deep data, in place of its own range, under a recipe that has no levels."""
-        self.picture, self.set_levels = picture, set_levels
-        self.cleaned: Memo[Raster] = Memo()
-        self._counted: Memo[Counted] = Memo()
-        self._rescaled: Memo[Source | None] = Memo()
-        self._run: Memo[Run] = Memo()
+    """A picture, what belongs to it rather than to a recipe, and its latest stages."""
 
-    def with_levels(self, levels: Levels | None) -> "Source":
-        """Deep data under a recipe's levels, whichever it was read with."""
+    picture: Picture  # as it was read; a recipe's levels may scale it anew
+    set_levels: Levels | None = None  # scale deep data, in place of its own range, under a recipe that has no levels
+    own_region: Region | None = None  # holds together with the recipe's
+    cleaned: Memo[Raster] = field(default_factory=Memo)
+    _run: Memo[Run] = field(default_factory=Memo)
+    _counted: Memo[Counted] = field(default_factory=Memo)
+    _scaled: Memo[Picture] = field(default_factory=Memo)
 
-        def rescale() -> Source | None:
-            picture = self.picture.with_levels(levels or self.set_levels)
-            return None if picture is self.picture else Source(picture, self.set_levels)
+    def for_trials(self) -> "Source":
+        """Shares the colour counts, but keeps its own runs, so that trying others does not evict the one in use."""
+        return replace(self, cleaned=Memo(), _run=Memo())
 
-        return self._rescaled.get(levels, rescale) or self
+    def _pixel_inputs(self, recipe: Recipe) -> tuple[Levels | None, Region | None]:
+        levels = (recipe.levels or self.set_levels) if self.picture.deep else None
+        return levels, joined(recipe.region, self.own_region)
 
-    def is_of(self, other: "Source") -> bool:
-        """Whether both show one image, if perhaps under different levels."""
-        return (self.picture.deep or self.picture) is (other.picture.deep or other.picture)
+    def counted(self, recipe: Recipe) -> Counted:
+        """The pixels that count under the recipe's levels and region."""
+        levels, region = self._pixel_inputs(recipe)
 
-    def counted(self, region: Region | None) -> Counted:
-        return self._counted.get(region, lambda: Counted(self.picture, self._valid(region)))
+        def compute() -> Counted:
+            picture = self._scaled.get(levels, lambda: self.picture.with_levels(levels))
+            return Counted(picture, region, _valid_pixels(picture, region))
 
-    def _valid(self, region: Region | None) -> Flags | None:
-        picture = self.picture
-        if region is None:
-            return picture.opaque
-        if (region.width, region.height) != (picture.width, picture.height):
-            raise FileError(
-                f"The image is {picture.width} × {picture.height} pixels, "
-                f"but the region was drawn on {region.width} × {region.height}; clear the region to use it."
-            )
-        return read_only(region.inside() if picture.opaque is None else region.inside() & picture.opaque)
+        return self._counted.get((levels, region), compute)
 
     def run(self, recipe: Recipe, on_step: Callable[[Step], object] | None = None) -> Run:
         """Fits the recipe's settings or, if it is frozen, takes its centroids."""
 
         def compute() -> Run:
-            tree = self.counted(recipe.region).tree(recipe.settings.space)
+            tree = self.counted(recipe).tree(recipe.settings.space)
             if recipe.centroids is not None:
                 return frozen_run(tree, np.array(recipe.centroids, np.float64), recipe.settings)
             return fit(tree, recipe.settings, on_step)
 
-        return self._run.get((recipe.region, recipe.settings, recipe.centroids), compute)
+        return self._run.get((self._pixel_inputs(recipe), recipe.settings, recipe.centroids), compute)

@@ -22,7 +22,7 @@ from ...core.model.region import Point
 from ...core.runtime.arrays import Pixels
 from ...core.runtime.memo import Memo
 from ...jobs.segment.draw import Sampling
-from ...jobs.segment.result import Result
+from ...jobs.segment.frame import Frame
 from ..document import Document
 from ..widgets.controls import to_image
 from ..widgets.theme import tones
@@ -42,8 +42,8 @@ class Pane(QWidget):
         document: Document,
         camera: Camera,
         tools: Tools,
-        draw: Callable[[Result, Sampling], Pixels],
-        depends_on: Callable[[Result], Hashable],
+        draw: Callable[[Frame, Sampling], Pixels],
+        depends_on: Callable[[Frame], Hashable],
     ) -> None:
         super().__init__()
         self._document, self._camera, self._tools = document, camera, tools
@@ -95,12 +95,12 @@ class Pane(QWidget):
         frame, look = self._document.frame, tones()
         with QPainter(self) as painter:
             painter.fillRect(self.rect(), QColor(look.canvas))
-            if frame and frame.source.picture is self._camera.picture:
+            if frame and frame.picture is self._camera.picture:
                 self._paint_picture(painter, frame)
                 self._paint_marks(painter, frame)
 
-    def _paint_picture(self, painter: QPainter, frame: Result) -> None:
-        picture, ratio = frame.source.picture, self.devicePixelRatioF()
+    def _paint_picture(self, painter: QPainter, frame: Frame) -> None:
+        picture, ratio = frame.picture, self.devicePixelRatioF()
         zoom, origin = self._scale * ratio, self._origin * ratio
         left, top = max(0, round(origin.x())), max(0, round(origin.y()))
         width = min(math.ceil(self.width() * ratio), round(origin.x() + picture.width * zoom)) - left
@@ -115,13 +115,13 @@ class Pane(QWidget):
             painter.fillRect(area, QBrush(QColor(tones().line), Qt.BrushStyle.DiagCrossPattern))
         painter.drawImage(area.topLeft(), image)
 
-    def _paint_marks(self, painter: QPainter, frame: Result) -> None:
+    def _paint_marks(self, painter: QPainter, frame: Frame) -> None:
         painter.setRenderHint(QPainter.RenderHint.Antialiasing)
-        for shape in frame.recipe.region.shapes if frame.recipe.region else ():
+        for shape in frame.counted.region.shapes if frame.counted.region else ():
             self._outline(painter, shape.points, dashed=not shape.include)
         self._outline(painter, self._tools.sketch, dashed=self._document.tool.kind == "exclude")
         if (x := self._wipe_x) is not None:
-            picture = frame.source.picture
+            picture = frame.picture
             top, bottom = max(0.0, self._origin.y()), min(self.height(), self.to_screen((0, picture.height)).y())
             painter.fillRect(QRectF(x - 1, top, 2, bottom - top), QColor("white"))
             painter.setPen(QPen(QColor(tones().accent), 2))

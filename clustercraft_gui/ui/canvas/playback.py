@@ -7,6 +7,7 @@ from itertools import accumulate
 from PySide6.QtCore import QObject, Qt, QTimer, Signal
 
 from ...core.kmeans.run import pacing
+from ...jobs.segment.frame import Frame
 from ...jobs.segment.result import Result
 from ..document import Document
 from ..widgets.remembered import recall, remember
@@ -54,7 +55,9 @@ class Player(QObject):
         assert result
         self._frames.cancel()
         self._starts = [0.0, *accumulate(pacing(result.run.steps))]
-        same_run = previous and previous.run is result.run and previous.recipe.cleanup == result.recipe.cleanup
+        same_run = (
+            previous and previous.run.number == result.run.number and previous.recipe.cleanup == result.recipe.cleanup
+        )
         if same_run and not was_at_end:
             self._move(self.position, self.updated)
         elif play:
@@ -133,7 +136,7 @@ class Player(QObject):
         else:
             self._frames.submit("Drawing a step", self._result.at(self.position, self.updated).prepared, self._arrived)
 
-    def _arrived(self, frame: Result) -> None:
+    def _arrived(self, frame: Frame) -> None:
         self._document.show(frame)
         if self._stale:
             self._fetch()

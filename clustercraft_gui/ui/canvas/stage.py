@@ -7,7 +7,7 @@ from PySide6.QtWidgets import QFrame, QWidget
 from ...core.model.text import shown
 from ...core.runtime.arrays import Pixels
 from ...jobs.segment.draw import FALSE_ALARM, HIT, MISS, Sampling, draw_frame, draw_photo, draw_truth
-from ...jobs.segment.result import Result
+from ...jobs.segment.frame import Frame
 from ..document import Document
 from ..opening import Loader
 from ..widgets.controls import ElidedLabel, boxed, column, label, row, swatch
@@ -21,7 +21,7 @@ from .tools import Tools
 _GAP, _TITLE = 12, 26
 
 
-def _truth_picture(frame: Result, sampling: Sampling) -> Pixels:
+def _truth_picture(frame: Frame, sampling: Sampling) -> Pixels:
     return draw_truth(frame.truth, frame.truth_classes, sampling) if frame.truth else draw_photo(sampling)
 
 
@@ -81,7 +81,7 @@ class Stage(QFrame):
         frame = self._document.frame
         if frame is None:
             return
-        picture, truth = frame.source.picture, frame.truth
+        picture, truth = frame.picture, frame.truth
         if picture is not self._camera.picture or self._has_truth != bool(truth):
             self._has_truth = bool(truth)
             self._camera.look_at(picture)

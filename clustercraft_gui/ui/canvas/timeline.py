@@ -5,7 +5,7 @@ import secrets
 from PySide6.QtWidgets import QFrame
 
 from ...core.kmeans.run import Step
-from ...jobs.segment.result import Result
+from ...jobs.segment.frame import Frame
 from ..document import Document
 from ..widgets.controls import Choice, ElidedLabel, Slider, action, button, column, label, row
 from ..widgets.theme import set_icon
@@ -19,7 +19,7 @@ _PHASES = {
 }
 
 
-def caption(frame: Result, by_hand: bool) -> str:
+def caption(frame: Frame, by_hand: bool) -> str:
     steps, number = frame.run.steps, frame.step_number
     if frame.is_cleaned:
         return f"Cleaned up · {frame.run.outcome}"

@@ -8,7 +8,7 @@ from PySide6.QtWidgets import QWidget
 
 from ...core.model.colours import to_hex
 from ...core.model.region import Point, Region, Shape, rectangle
-from ...jobs.segment.result import Result
+from ...jobs.segment.frame import Frame
 from ..document import Document, Tool
 from ..widgets import dialogs
 
@@ -22,13 +22,13 @@ _HINTS = {
 }
 
 
-def label_at(frame: Result, x: int, y: int) -> int | None:
+def label_at(frame: Frame, x: int, y: int) -> int | None:
     """The cluster of a pixel, or None where the pixel is left out."""
     if frame.counted.valid is not None and not frame.counted.valid[y, x]:
         return None
     if frame.is_cleaned and not frame.recipe.classes:
-        return int(frame.part_labels[y, x])
-    return int(frame.table.look_up(frame.source.picture.pixels[y : y + 1, x : x + 1], None)[0, 0])
+        return int(frame.labelling.part_labels[y, x])
+    return int(frame.labelling.cluster_lookup.look_up(frame.picture.pixels[y : y + 1, x : x + 1], None)[0, 0])
 
 
 class Tools(QObject):
@@ -66,9 +66,7 @@ class Tools(QObject):
 
     def pixel(self, position: QPointF) -> tuple[int, int] | None:
         frame, x, y = self._document.frame, math.floor(position.x()), math.floor(position.y())
-        return (
-            (x, y) if frame and 0 <= x < frame.source.picture.width and 0 <= y < frame.source.picture.height else None
-        )
+        return (x, y) if frame and 0 <= x < frame.picture.width and 0 <= y < frame.picture.height else None
 
     def click(self, position: QPointF, extend: bool) -> None:
         document, pixel, kind = self._document, self.pixel(position), self._document.tool.kind
@@ -81,9 +79,9 @@ class Tools(QObject):
         elif (label := label_at(frame, *pixel)) is None or kind == "scale":
             return
         elif kind in ("lock", "start"):
-            colour = to_hex(frame.source.picture.pixels[pixel[1], pixel[0]])
+            colour = to_hex(frame.picture.pixels[pixel[1], pixel[0]])
             document.attempt("Pick a colour", lambda: document.recipe.with_picked([colour], locked=kind == "lock"))
-        elif document.result and frame.run is document.result.run:
+        elif document.result and frame.run.number == document.result.run.number:
             document.choose_cluster(label, extend)
 
     def hover(self, position: QPointF) -> None:

@@ -11,7 +11,7 @@ from PySide6.QtWidgets import QWidget
 from ...core.kmeans.tree import ColourTree
 from ...core.runtime.arrays import Counts, Matrix
 from ...core.runtime.memo import Memo
-from ...jobs.segment.result import Result
+from ...jobs.segment.frame import Frame
 from ..document import Document
 from ..widgets.controls import Choice, column, label, row
 from ..widgets.plot import clicked_point, make_plot
@@ -81,7 +81,7 @@ class Scatter(QWidget):
     def _pair(self) -> list[int]:
         return list(_PAIRS[self.axes.currentIndex()])
 
-    def _frame_axes(self, frame: Result, tree: ColourTree, points: Matrix) -> None:
+    def _frame_axes(self, frame: Frame, tree: ColourTree, points: Matrix) -> None:
         names = _AXES[tree.space]
         if not isinstance(self._framed, tuple) or self._framed[0] is not tree:
             self.axes.offer({str(pair): f"{names[pair[0]][0]} and {names[pair[1]][0]}" for pair in _PAIRS})
@@ -101,11 +101,11 @@ class Scatter(QWidget):
             return
         tree = frame.counted.tree(frame.run.settings.space)
         colours = self._colours.get(tree, lambda: _sample(tree))
-        points, labels = tree.points[:, colours].astype(np.float64), frame.assignment.labels[colours]
+        points, labels = tree.points[:, colours].astype(np.float64), frame.labelling.assignment.labels[colours]
         self._frame_axes(frame, tree, points)
         steps = frame.run.steps[: frame.step_number + frame.updated + 1]
         trails = np.stack([step.centroids for step in steps], axis=2)[:, self._pair]
-        inks = [QColor(frame.parts[number].colour) for number in frame.part_numbers]
+        inks = [QColor(frame.parts[number].colour) for number in frame.labelling.part_numbers]
         for number, ink in enumerate(inks):
             ink.setAlpha(255 if not lit or number in lit else 45)
         flat = points[self._pair]
@@ -115,6 +115,6 @@ class Scatter(QWidget):
 
     def _clicked(self, event: Any) -> None:
         frame, result = self._document.frame, self._document.result
-        if frame and result and frame.run is result.run and self.cloud.centroids:
+        if frame and result and frame.run.number == result.run.number and self.cloud.centroids:
             places = np.array([trail[:, -1] for _, trail in self.cloud.centroids])
             self._document.choose_cluster(int(((places - clicked_point(self.plot, event)) ** 2).sum(axis=1).argmin()))

@@ -1,6 +1,6 @@
 """The user's classes: named, coloured sets of clusters."""
 
-from dataclasses import replace
+from functools import partial
 
 from PySide6.QtWidgets import QWidget
 
@@ -102,7 +102,7 @@ class ClassesPanel(QWidget):
         def added() -> Recipe:
             recipe = add_class(document.recipe)
             return edit_clusters(
-                recipe, result.cluster_colours, document.view.highlight, class_number=len(recipe.classes) - 1
+                recipe, result.labelling.cluster_colours, document.view.highlight, class_number=len(recipe.classes) - 1
             )
 
         document.attempt("Add a class", added)
@@ -112,8 +112,8 @@ class ClassesPanel(QWidget):
 
     def _adopt(self) -> None:
         document, result = self._document, self._document.result
-        if result and result.truth:
-            document.attempt("Adopt the best match", replace(result, recipe=document.recipe).with_best_match)
+        if result and result.comparison:
+            document.attempt("Adopt the best match", partial(result.comparison.as_classes_of, document.recipe))
 
     def _edit(self, text: str, number: int | None = None, **changes: object) -> None:
         number, recipe = self._active if number is None else number, self._document.recipe

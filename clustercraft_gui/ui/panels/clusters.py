@@ -80,7 +80,7 @@ class ClustersPanel(QWidget):
         if frame.classes:
             columns[1:3] = Column("Colour", 11), Column("Class")
         rows = []
-        for part, number in zip(frame.clusters, frame.part_numbers, strict=True):
+        for part, number in zip(frame.clusters, frame.labelling.part_numbers, strict=True):
             tip = f"{part.pixels:,} pixels{', locked' * (part.number < locks)}. Double-click to change its colour."
             if frame.classes:
                 middle = Cell(frame.classes[number].name, frame.classes[number].colour)
@@ -100,7 +100,7 @@ class ClustersPanel(QWidget):
     def _is_current(self, label: int) -> bool:
         """Whether the row still stands for a cluster of the latest result."""
         frame, result = self._document.frame, self._document.result
-        return bool(frame and result and frame.run is result.run and label < result.k)
+        return bool(frame and result and frame.run.number == result.run.number and label < result.k)
 
     def _select(self) -> None:
         if self._document.tool.kind != "class":
@@ -121,14 +121,14 @@ class ClustersPanel(QWidget):
         result = self._document.result
         if result and self._is_current(label):
             colour = dialogs.colour(self, f"Colour of cluster {label}", result.clusters[label].colour)
-            if colour and self._document.result and self._document.result.run is result.run:
+            if colour and self._document.result and self._document.result.run.number == result.run.number:
                 self._document.edit_clusters("Change a swatch", [label], paint=colour)
                 self._document.set_view(highlight=frozenset())
 
     def _menu_actions(self, labels: list[int]) -> list[QAction]:
         document, result = self._document, self._document.result
         assert result
-        colours = [result.cluster_colours[label] for label in labels]
+        colours = [result.labelling.cluster_colours[label] for label in labels]
         text = ", ".join(result.clusters[label].colour for label in labels)
         lock = partial(document.attempt, "Lock a colour", lambda: document.recipe.with_picked(colours, locked=True))
         return [

@@ -12,7 +12,7 @@ from ...core.scoring.meaning import TruthClass
 from ...core.scoring.metrics import ClassScore
 from ...files.formats import READABLE
 from ...jobs.report import MEASURES
-from ...jobs.segment.result import Result
+from ...jobs.segment.frame import Frame
 from ..document import Document
 from ..opening import Loader
 from ..widgets import dialogs
@@ -30,20 +30,20 @@ _COLUMNS = (
 _BACKGROUND, _IGNORED = 3, 4
 
 
-def _rows(frame: Result) -> list[ClassScore]:
+def _rows(frame: Frame) -> list[ClassScore]:
     """Without the classes that only other masks of the set have."""
     rows = frame.score.rows if frame.score else ()
     return [row for row in rows if row.actual or row.predicted or not row.is_object]
 
 
-def _swappable(frame: Result) -> TruthClass | None:
+def _swappable(frame: Frame) -> TruthClass | None:
     """The object, where the mask has just that and a background."""
     scored = [each for each in frame.truth_classes if not each.ignored]
     objects = [each for each in scored if each.is_object]
     return objects[0] if len(scored) == 2 and len(objects) == 1 and not objects[0].instances else None
 
 
-def _cells(frame: Result, scored: ClassScore) -> list[Cell]:
+def _cells(frame: Frame, scored: ClassScore) -> list[Cell]:
     truth = scored.truth
     names = ", ".join(frame.parts[number].name if frame.classes else str(number) for number in scored.labels)
     figures = ", ".join(f"{measure} {score_text(getattr(scored, measure))}" for measure in MEASURES[1:])
@@ -118,7 +118,7 @@ class TruthPanel(DropArea):
         self._score.setVisible(score is not None)
         self.load.setEnabled(frame is not None)
         self.remove.setEnabled(score is not None)
-        if not (frame and score and frame.truth):
+        if not (frame and score and frame.comparison):
             return
         self.jaccard.setText(score_text(score.jaccard, 5))
         self.basis.setText(score.basis + "\ntuned on this mask" * self._document.is_tuned(frame))
@@ -137,7 +137,7 @@ class TruthPanel(DropArea):
         self._swap_button.setVisible(_swappable(frame) is not None)
         self.table.display(_COLUMNS, [_cells(frame, scored) for scored in _rows(frame)])
         notes = " ".join(
-            f"{note[0].upper()}{note[1:]}." if note[:2] != "k " else f"{note}." for note in frame.truth_notes
+            f"{note[0].upper()}{note[1:]}." if note[:2] != "k " else f"{note}." for note in frame.comparison.notes
         )
         self.notes.setText(notes)
         self.notes.setVisible(bool(notes))

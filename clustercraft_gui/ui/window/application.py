@@ -49,8 +49,6 @@ def tune_interpreter() -> None:
     """Workers then hand the GIL back quickly, and no collection walks the imported modules."""
     sys.setswitchinterval(0.0005)
     gc.freeze()
-    # Numba imports SciPy wherever it is installed, for functions that no kernel here uses.
-    sys.modules.setdefault("scipy", None)  # type: ignore[arg-type]
 
 
 def run_window(files: Sequence[str]) -> int:

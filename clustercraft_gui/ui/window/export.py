@@ -87,7 +87,7 @@ class Exporter(QObject):
 
         def work() -> QImage:
             result = finished()
-            rgba = draw_frame(result, view, Sampling(result.source.picture))
+            rgba = draw_frame(result, view, Sampling(result.picture))
             # QImage.copy would hold the GIL, and with it the window.
             image = QImage(rgba.shape[1], rgba.shape[0], QImage.Format.Format_RGBA8888)
             if image.isNull():

@@ -128,22 +128,19 @@ class StatusBar(QStatusBar):
 
     def _show_pixel(self, pixel: tuple[int, int] | None) -> None:
         frame, self._hovered = self._document.frame, pixel
-        if (
-            pixel is None
-            or frame is None
-            or pixel[0] >= frame.source.picture.width
-            or pixel[1] >= frame.source.picture.height
-        ):
+        if pixel is None or frame is None or pixel[0] >= frame.picture.width or pixel[1] >= frame.picture.height:
             self.pixel.clear()
             self._dot.clear()
             return
         x, y = pixel
-        colour, number = to_hex(frame.source.picture.pixels[y, x]), label_at(frame, x, y)
+        colour, number = to_hex(frame.picture.pixels[y, x]), label_at(frame, x, y)
         belongs = "left out" if number is None else f"cluster {number}"
         if number is not None and frame.classes:
             belongs += (
                 " · "
-                + frame.classes[frame.part_labels[y, x] if frame.is_cleaned else frame.part_numbers[number]].name[:30]
+                + frame.classes[
+                    frame.labelling.part_labels[y, x] if frame.is_cleaned else frame.labelling.part_numbers[number]
+                ].name[:30]
             )
         self._dot.setPixmap(swatch(colour).pixmap(14))
         self.pixel.setText(f"{colour} · {belongs} · {x}, {y}")

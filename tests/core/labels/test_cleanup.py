@@ -1,4 +1,5 @@
 import numpy as np
+import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from skimage.measure import label
@@ -6,7 +7,7 @@ from skimage.measure import label
 from clustercraft_gui import segment
 from clustercraft_gui.core.labels.smoothing import _SIMILARITY, smooth
 from clustercraft_gui.core.labels.specks import remove_small
-from tests.scenes import leaf, photo
+from tests.scenes import disc, leaf, photo
 
 
 def sizes(labels):
@@ -32,6 +33,33 @@ def test_smoothing_is_a_weighted_vote_of_the_valid_neighbours(seed, radius):
         weights = _SIMILARITY[np.abs(pixels[window].astype(int) - pixels[y, x]).sum(axis=2)] * valid[window]
         votes = np.bincount(labels[window].ravel(), weights.ravel())
         assert votes[smoothed[y, x]] == votes.max()
+
+
+@pytest.mark.parametrize(("radius", "strides"), [(3, [1, 2, 1]), (4, [1, 2, 1]), (8, [1, 2, 4, 1]), (13, [1, 3, 7, 1])])
+def test_a_larger_radius_is_the_same_vote_on_ever_wider_grids(radius, strides):
+    pixels = photo(radius, 24, 30)
+    expected = labels = segment(photo(radius + 1, 24, 30), k=4).labels
+    for stride in strides:
+        before, expected = expected, expected.copy()
+        for y, x in np.ndindex(labels.shape):
+            rows, columns = (
+                [at + n * stride for n in range(-2, 3) if 0 <= at + n * stride < size]
+                for at, size in ((y, 24), (x, 30))
+            )
+            grid = np.ix_(rows, columns)
+            weights = _SIMILARITY[np.abs(pixels[grid].astype(int) - pixels[y, x]).sum(axis=2)]
+            votes = np.bincount(before[grid].ravel(), weights.ravel())
+            if votes.max() > votes[before[y, x]]:
+                expected[y, x] = votes.argmax()
+    assert np.array_equal(smooth(pixels, labels, None, radius), expected)
+
+
+@pytest.mark.parametrize(("radius", "too_small"), [(4, 2), (8, 4), (16, 8), (32, 16)])
+def test_a_radius_removes_a_patch_that_half_of_it_leaves(radius, too_small):
+    labels = disc(120, 120, 60, 60, radius).astype(np.uint8)
+    plain = np.zeros((120, 120, 3), np.uint8)
+    assert smooth(plain, labels, None, too_small).any()
+    assert not smooth(plain, labels, None, radius).any()
 
 
 def test_smoothing_keeps_a_thin_line_that_the_photo_shows():

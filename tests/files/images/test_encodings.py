@@ -23,7 +23,7 @@ LIGHT = np.where(RGB <= 10, RGB / 255 / 12.92, ((RGB / 255 + 0.055) / 1.055) ** 
 
 def read(image):
     result = segment(image, k=2)
-    return result.source.picture.pixels, result.valid, "; ".join(result.notes)
+    return result.picture.pixels, result.valid, "; ".join(result.notes)
 
 
 def error(pixels, expected=RGB):

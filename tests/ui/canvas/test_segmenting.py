@@ -181,7 +181,7 @@ def test_raw_image_data_can_be_dropped_and_pasted_and_the_result_copied(app):
     app.choose(app.side.clusters.palette_choice, "classic")
     app.trigger(app.window.exporter.copy)
     pasted = app.trigger(app.window.files.paste)
-    assert (pasted.cluster_colours, pasted.labels.shape) == (["#008000"], (20, 31))
+    assert (pasted.labelling.cluster_colours, pasted.labels.shape) == (["#008000"], (20, 31))
     QGuiApplication.clipboard().clear()
 
 

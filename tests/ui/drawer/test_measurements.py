@@ -58,14 +58,14 @@ def test_flipping_passes_a_damaged_file(app, tmp_path):
     app.drop(images)
     app.trigger(app.window.filmstrip.next)
     assert "leaf0b.png" in app.message
-    assert app.trigger(app.window.filmstrip.next).source.picture.name == "leaf1.png"
+    assert app.trigger(app.window.filmstrip.next).picture.name == "leaf1.png"
 
 
 def test_a_set_is_shown_and_learned_with_one_white_level(app, tmp_path):
     for top in (900, 3800):
         save(np.array([[0, 100, top]], np.uint16), tmp_path / f"set/{top:04}.png")
-    assert app.drop(tmp_path / "set").source.picture.levels.white == 4095
-    assert app.trigger(app.window.filmstrip.learn).source.picture.levels.white == 4095
+    assert app.drop(tmp_path / "set").picture.levels.white == 4095
+    assert app.trigger(app.window.filmstrip.learn).picture.levels.white == 4095
 
 
 def test_a_late_recipe_asks_before_it_replaces_newer_work(app, tmp_path):
@@ -94,10 +94,8 @@ def test_classes_made_on_one_photo_are_frozen_for_a_folder_or_by_a_recipe(app, t
 def test_levels_go_with_the_recipe_that_brought_them(app, tmp_path):
     save_recipe(segment(np.array([[0, 60000]], np.uint16)).frozen_recipe(), tmp_path / "wide.json")
     app.drop(tmp_path / "wide.json")
-    assert (
-        app.drop(save(np.array([[0, 100, 900]], np.uint16), tmp_path / "dim.png")).source.picture.levels.white == 65535
-    )
-    assert app.trigger(app.side.clusters.refit).source.picture.levels.white == 1023
+    assert app.drop(save(np.array([[0, 100, 900]], np.uint16), tmp_path / "dim.png")).picture.levels.white == 65535
+    assert app.trigger(app.side.clusters.refit).picture.levels.white == 1023
 
 
 @pytest.mark.parametrize(("answer", "mask"), [(0, "p1_manual.png"), (1, "p1_mask.png"), (None, None)])

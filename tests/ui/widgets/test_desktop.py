@@ -41,10 +41,10 @@ def test_a_pasted_image_is_read_as_a_file_is(app):
     mime = QMimeData()
     mime.setData("image/png", png.getvalue())
     QGuiApplication.clipboard().setMimeData(mime)
-    assert app.trigger(app.window.files.paste).source.picture.pixels[..., 0].tolist() == [[0], [62], [249]]
+    assert app.trigger(app.window.files.paste).picture.pixels[..., 0].tolist() == [[0], [62], [249]]
     QGuiApplication.clipboard().clear()
     decoded = QImage(deep.tobytes(), 3, 1, 6, QImage.Format.Format_Grayscale16).copy()
-    assert app.drop(image=decoded).source.picture.pixels[..., 0].tolist() == [[0, 62, 249]]
+    assert app.drop(image=decoded).picture.pixels[..., 0].tolist() == [[0, 62, 249]]
 
 
 @pytest.mark.parametrize(

@@ -152,7 +152,7 @@ def check_against_a_fresh_run(app):
     assert (shown.source, shown.recipe, shown.truth) == (document.source, document.recipe, document.truth)
     fresh = derive(source.Source(read_picture(document.path, document.recipe.levels)), document.recipe, document.truth)
     fresh = fresh if shown.step is None else fresh.at(shown.step, shown.updated)
-    assert np.array_equal(shown.part_labels, fresh.part_labels)
+    assert np.array_equal(shown.labelling.part_labels, fresh.labelling.part_labels)
     assert (shown.clusters, shown.classes, shown.score) == (fresh.clusters, fresh.classes, fresh.score)
     assert [cells[1].colour for cells in app.side.clusters.table.rows] == [part.colour for part in fresh.clusters]
     assert app.side.clusters.k.spin.value() == document.recipe.settings.k

@@ -1,0 +1,85 @@
+"""Reads the images to learn from, and pools their colours by fold and by mask value."""
+
+import threading
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+
+import numpy as np
+
+from ...core.kmeans.histogram import NO_COLOURS, ColourCounts
+from ...core.model.recipe import Levels, Recipe
+from ...core.model.text import shown
+from ...core.runtime.errors import FileError
+from ...core.runtime.parallel import in_parallel
+from ...core.runtime.progress import counting
+from ...core.scoring.ground_truth import GroundTruth, TruthValue, ValueSet
+from ...files.access import refusing
+from ...files.images.levels import widest
+from ...files.images.reading import read_picture
+from ...files.sets.image_set import ImageSet
+from ...files.truth.reading import read_truth
+from ..segment.source import Source
+
+FOLDS = 5
+
+
+@dataclass
+class Fold:
+    """Pooled colours. Their number is bounded by the colour cube, not by the pixels read."""
+
+    images: list[Path]
+    by_value: dict[TruthValue | None, ColourCounts] = field(default_factory=lambda: defaultdict(lambda: NO_COLOURS))
+
+
+@dataclass(frozen=True)
+class Examples:
+    images: list[Path]
+    folds: list[Fold]
+    values: ValueSet
+    levels: Levels | None  # of all deep images
+    pixels: float  # of a typical image
+    notes: list[str]
+    own_values: Sequence[tuple[TruthValue, ...]]  # of each image's mask
+
+
+def read_example(image: Path, found: ImageSet, levels: Levels | None) -> tuple[Source, GroundTruth | None]:
+    picture = read_picture(image, levels)
+    return Source(picture, levels, found.regions.get(image)), read_truth(
+        found.masks[image], picture
+    ) if found.masks else None
+
+
+def pool_examples(images: Sequence[Path], found: ImageSet, recipe: Recipe, levels: Levels | None) -> Examples:
+    """A file that cannot be used is skipped with a note, unless none can."""
+    count = min(FOLDS, len(images))
+    folds, lock = [Fold(list(images[first::count])) for first in range(count)], threading.Lock()
+    failures: dict[Path, FileError] = {}
+
+    def add(index: int) -> tuple[tuple[TruthValue, ...], Levels | None, int] | None:
+        try:
+            source, truth = read_example(images[index], found, levels)
+            with refusing("learn from", images[index]):
+                counted = source.counted(recipe)
+                parts = counted.colours_by_value(truth) if truth else [counted.colours]
+        except FileError as error:
+            failures[images[index]] = error.with_traceback(None)
+            return None
+        with lock:
+            for value, colours in zip(truth.values if truth else [None], parts, strict=True):
+                folds[index % count].by_value[value] += colours
+        return truth.values if truth else (), source.picture.levels, source.picture.width * source.picture.height
+
+    read = in_parallel(counting(add, "Learning, 1 of 4: reading images", len(images)), range(len(images)))
+    usable = [image for image in images if image not in failures]
+    if not usable:
+        raise failures[images[0]]
+    values, own_levels, pixels = zip(*filter(None, read), strict=True)
+    notes = [f"{shown(image)} skipped. {failures[image]}" for image in images if image in failures]
+    for fold in folds:
+        fold.images = [image for image in fold.images if image not in failures]
+    if len(set(own_levels) - {None}) > 1 or not all(fold.images for fold in folds):
+        again = pool_examples(usable, found, recipe, widest(own_levels))
+        return replace(again, notes=[*notes, *again.notes])
+    return Examples(usable, folds, ValueSet(values), widest(own_levels), float(np.median(pixels)), notes, values)

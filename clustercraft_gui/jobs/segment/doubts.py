@@ -1,0 +1,45 @@
+"""The reasons to check a result before its numbers are used."""
+
+from ...core.kmeans.familiarity import unfamiliar
+from ...files.images.levels import MOST_ODD
+from ...files.images.reading import rough_share
+from ...files.recipes import was_learned_from
+from .frame import Frame
+
+CHECK = "check: "
+_FEWEST_LEVELS = 16
+
+
+def unfamiliarity(frame: Frame) -> str:
+    """Why the picture is unlike those that a frozen recipe was learned from, or nothing."""
+    labelling, recipe, path = frame.labelling, frame.recipe, frame.picture.path
+    reason = unfamiliar(
+        labelling.assignment, frame.run.centroids, frame.run.settings, recipe.seen, labelling.part_numbers
+    )
+    if reason and path and was_learned_from(recipe, path):
+        return ""
+    return reason
+
+
+def _is_crushed(frame: Frame) -> bool:
+    """Whether the levels of its set leave deep data hardly any shades."""
+    picture, channels = frame.picture, frame.counted.colours.channels
+    if frame.recipe.levels or not picture.levels_given:
+        return False
+    if int(channels.max()) - int(channels.min()) >= _FEWEST_LEVELS:
+        return False
+    return picture.with_levels(None).levels != picture.levels
+
+
+def doubts_about(frame: Frame) -> tuple[str, ...]:
+    doubts = []
+    if frame.picture.clipped > MOST_ODD:
+        doubts.append(
+            f"{rough_share(frame.picture.clipped)} of the pixels are clipped, since they lie outside the levels"
+        )
+    if frame.recipe.frozen:
+        doubts.append(unfamiliarity(frame))
+    elif _is_crushed(frame):
+        doubts.append("brighter images of the set leave this one only a few grey levels; measure it apart")
+    doubts.append(frame.sizing.doubt)
+    return tuple(filter(None, doubts))
