@@ -37,7 +37,7 @@ def idle_window(scratch):
     from .window import Bench
 
     bench = Bench(scratch)
-    bench.window.loader.start([])
+    bench.window.opener.start([])
     bench.settle()
     bench.window.player.speed = "Instant"
     return bench

@@ -20,7 +20,7 @@ ROOT = RESOURCES.parent
 def start(program, cache):
     """Seconds until the window is painted, and until the sample has been segmented."""
     with tempfile.TemporaryDirectory() as folder:
-        environment = os.environ | {"XDG_CONFIG_HOME": folder, "XDG_CACHE_HOME": cache}
+        environment = os.environ | {"XDG_CONFIG_HOME": folder, "XDG_DATA_HOME": folder, "XDG_CACHE_HOME": cache}
         # A file joins the recent ones once its first result is in the window.
         preferences, corner = Path(folder, "ClusterCraft", "ClusterCraft.ini"), (600, 400, 601, 401)
         empty, began, shown = ImageGrab.grab(corner).tobytes(), time.perf_counter(), None

@@ -1,5 +1,6 @@
 """What users feel, through the real window."""
 
+import os
 import sys
 import tempfile
 import time
@@ -12,7 +13,7 @@ from PIL import Image
 from PySide6.QtCore import QEventLoop, QPointF, QSettings, Qt, QTimer
 
 from clustercraft_gui.files.images.reading import read_picture
-from clustercraft_gui.ui import opening
+from clustercraft_gui.project import open_photo
 from clustercraft_gui.ui.widgets import dialogs
 from clustercraft_gui.ui.widgets.controls import Gesture
 from clustercraft_gui.ui.window.application import Application, tune_interpreter
@@ -27,6 +28,7 @@ class Bench:
 
     def __init__(self, scratch):
         QSettings.setPath(QSettings.Format.IniFormat, QSettings.Scope.UserScope, str(scratch))
+        os.environ["CLUSTERCRAFT_HOME"] = str(scratch / "home")
         self.application, self.window = Application(), MainWindow()
         self.document, self.painted, self.beats = self.window.document, None, [time.perf_counter()]
         self.workers = self.window.findChildren(Worker)
@@ -68,9 +70,9 @@ class Bench:
 
     def first_frame(self, path):
         self.settle()
-        before = self.document.source
+        before = self.document.result and self.document.result.source
         return self.seconds(
-            lambda: self.window.loader.open([path]), lambda: self.painted and self.painted.source is not before
+            lambda: self.window.opener.open([path]), lambda: self.painted and self.painted.source is not before
         )
 
     def slider(self):
@@ -100,7 +102,7 @@ def beyond_reading(bench, path):
         reads.append(timed(lambda: read_picture(*arguments), most=1))
         return reads[0][1]
 
-    with patch.object(opening, "read_picture", reading):
+    with patch.object(open_photo, "read_picture", reading):
         return bench.first_frame(path) - reads[0][0]
 
 
@@ -144,11 +146,15 @@ def stalls(bench, images, scratch):
 
     def export(kind, name=""):
         dialogs.file_to_save = lambda *_: scratch / name
-        window.exporter.exports[kind].trigger()
+        window.export_actions.exports[kind].trigger()
+
+    def save_project(name):
+        dialogs.file_to_save = lambda *_: scratch / name
+        window.save.project.trigger()
 
     acts = {
-        "Opening": lambda: window.loader.open([largest]),
-        "Loading a ground truth": lambda: window.loader.open_truth(mask),
+        "Opening": lambda: window.opener.open([largest]),
+        "Loading a ground truth": lambda: window.opener.open_truth(mask),
         "Replay": window.player.replay,
         **{
             f"Exporting {suffix}": lambda suffix=suffix: export("image", f"a.{suffix}")
@@ -157,13 +163,14 @@ def stalls(bench, images, scratch):
         "Exporting labels": lambda: export("labels", "labels.png"),
         "Exporting plates": lambda: export("plates"),
         "Exporting an animation": lambda: export("animation", "a.gif"),
-        "Copying": window.exporter.copy.trigger,
+        "Copying": window.export_actions.copy.trigger,
         "Smoothing": lambda: side.cleanup.smooth.spin.setValue(6),
         "Removing specks": lambda: side.cleanup.min_size.spin.setValue(200),
-        "Undoing both": lambda: (window.undo.trigger(), window.undo.trigger()),
+        "Undoing both": lambda: (window.history.undo.trigger(), window.history.undo.trigger()),
         "k = 256": lambda: side.clusters.k.spin.setValue(256),
-        "Opening a folder": lambda: (window.undo.trigger(), window.loader.open(list(images))),
+        "Opening a folder": lambda: (window.history.undo.trigger(), window.opener.open(list(images))),
         "A batch": window.drawer.measurements.measure.trigger,
+        "Saving the project": lambda: save_project("a.clustercraft"),
         "Opening the plots": window.drawer.show_plots.trigger,
         "Replay with the plots": window.player.replay,
         "The sweep": window.drawer.show_sweep.trigger,
@@ -175,7 +182,7 @@ def stalls(bench, images, scratch):
 def main(arguments):
     with tempfile.TemporaryDirectory() as name:
         bench = Bench(Path(name))
-        bench.window.loader.start([])
+        bench.window.opener.start([])
         bench.settle()
         feel(bench, arguments.images)
         stalls(bench, arguments.images, Path(name))

@@ -3,13 +3,13 @@
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
-from .core.runtime.errors import ClusterCraftError, FileError, SettingError
+from clustercraft_gui.core.runtime.errors import ClusterCraftError, FileError, SettingError
 
 if TYPE_CHECKING:
-    from .core.model.recipe import Recipe
-    from .files.recipes import load_recipe, save_recipe
-    from .jobs.api import Segmenter, apply, export, learn, segment
-    from .jobs.segment.result import Result
+    from clustercraft_gui.core.model.recipe import Recipe
+    from clustercraft_gui.files.recipes import load_recipe, save_recipe
+    from clustercraft_gui.jobs.api import Segmenter, apply, export, learn, segment
+    from clustercraft_gui.jobs.segment.result import Result
 
 __version__ = "1.0.0"
 __all__ = [

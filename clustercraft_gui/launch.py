@@ -32,7 +32,7 @@ def main(argv: Sequence[str] | None = None) -> int:
         PIL.Image.MAX_IMAGE_PIXELS = None
     if _is_command(arguments):
         return run(arguments)
-    from .ui.window.crashes import log_crashes
+    from .ui.crashes import log_crashes
 
     log_crashes()
     from .ui.window.application import run_window

@@ -1,5 +1,6 @@
 """Redraws the pictures in the docs from the real window. Run it on a large screen, or under Xvfb."""
 
+import os
 import tempfile
 import time
 from pathlib import Path
@@ -58,6 +59,7 @@ def convergence():
 with tempfile.TemporaryDirectory() as scratch:
     IMAGES.mkdir(exist_ok=True)
     QSettings.setPath(QSettings.Format.IniFormat, QSettings.Scope.UserScope, scratch)
+    os.environ["CLUSTERCRAFT_HOME"] = scratch
     application = Application()
     application.setFont(QFont("Inter", 10))
     window = MainWindow()
@@ -66,7 +68,7 @@ with tempfile.TemporaryDirectory() as scratch:
     for k in (2, 5):
         export(segment(SAMPLES / "coffee.jpg", k=k), "image", IMAGES / f"coffee-{k}.png")
 
-    do(window.loader.open, [SAMPLES / "coffee.jpg"])
+    do(window.opener.open, [SAMPLES / "coffee.jpg"])
     window.resize(1280, 680)
     shoot("window")
     window.theme.choose("dark")
@@ -78,22 +80,21 @@ with tempfile.TemporaryDirectory() as scratch:
     shoot("plots")
     drawer.hide()
 
-    do(window.loader.open, [SAMPLES / "leaves.jpg", SAMPLES / "leaves_mask.png"])
+    do(window.opener.open, [SAMPLES / "leaves.jpg", SAMPLES / "leaves_mask.png"])
     shoot("score")
     window.theme.choose("light")
     do(document.edit_settings, "k", k=8, lightness=0.25)
     do(side.classes.adopt.trigger)
-    do(document.set_truth, None)
+    do(side.truth.remove.trigger)
     named = edit_class(edit_class(document.recipe, 1, name="leaf", colour="#2fae66"), 2, name="rust", colour="#ffd84d")
     document.edit("Name", edit_class(named, 0, name="soil", counted=False))
     shoot("classes")
 
-    dialogs.unsaved_work = lambda _: "discard"
     dialogs.folder = lambda *_: Path(scratch, "results")
-    do(window.loader.open, [SAMPLES / "cat.jpg"])
+    do(window.opener.open, [SAMPLES / "cat.jpg"])
     side.sections["Classes"].header.setChecked(False)
     write_tutorial(Path(scratch, "plants"))
-    do(window.loader.open, [Path(scratch, "plants")])
+    do(window.opener.open, [Path(scratch, "plants")])
     shoot("tutorial-folder")
     for number in (1, 2):
         do(window.filmstrip.strip.setCurrentRow, number, QItemSelectionModel.SelectionFlag.Select)

@@ -1,4 +1,5 @@
 import os
+import uuid
 from pathlib import Path
 
 import pytest
@@ -17,6 +18,14 @@ def data():
     folder = Path(os.environ.get("CLUSTERCRAFT_DATA", Path(__file__).parents[2] / "shared" / "data"))
     if not folder.is_dir():
         pytest.skip("the public data sets are absent; set CLUSTERCRAFT_DATA to their folder")
+    return folder
+
+
+@pytest.fixture(autouse=True)
+def home(tmp_path_factory, monkeypatch):
+    """Where unsaved work is kept."""
+    folder = tmp_path_factory.getbasetemp() / "homes" / uuid.uuid4().hex
+    monkeypatch.setenv("CLUSTERCRAFT_HOME", str(folder))
     return folder
 
 

@@ -14,7 +14,7 @@ from ..core.runtime.errors import require
 from ..core.scoring.metrics import Score
 from ..files.access import refuse_inputs
 from ..files.exports.names import MEASUREMENTS
-from ..files.exports.tables import Cell
+from ..files.exports.tables import CsvValue
 from ..files.formats import READABLE
 from ..files.recipes import refuse_other_than_recipe, save_recipe
 from ..jobs import api
@@ -44,11 +44,11 @@ def _note(notes: Iterable[str]) -> None:
         print(f"note: {note}", file=sys.stderr)
 
 
-def _text(cell: Cell) -> str:
+def _text(cell: CsvValue) -> str:
     return "n/a" if cell is None else f"{cell:.5g}" if isinstance(cell, float) else str(cell)
 
 
-def _print_table(rows: Sequence[Sequence[Cell]]) -> None:
+def _print_table(rows: Sequence[Sequence[CsvValue]]) -> None:
     texts = [[_text(cell) for cell in row] for row in rows]
     widths = [max(map(len, column)) for column in zip(*texts, strict=True)]
     for row in texts:

@@ -156,7 +156,7 @@ def build_parser() -> argparse.ArgumentParser:
     _add_truth(learn, "FOLDER", "masks: a folder, a wildcard, or none (default: those among the images)")
 
     apply = commands.add_parser("apply", help="measure many images with a recipe")
-    apply.add_argument("recipe", metavar="RECIPE")
+    apply.add_argument("recipe", metavar="RECIPE", help="a recipe, or a project that the window saved")
     apply.add_argument("images", nargs="+", metavar=inputs)
     apply.add_argument("-o", "--output", required=True, metavar="FOLDER", help="where the table and labels go")
     apply.add_argument("--truth", metavar="FOLDER", help="masks to score against: a folder or a wildcard")

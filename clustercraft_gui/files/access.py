@@ -61,8 +61,12 @@ def read_bytes(path: Path, limit: int = MAX_TEXT_BYTES) -> bytes:
 
 
 def read_json(path: Path, limit: int = MAX_TEXT_BYTES) -> Any:
+    return parse_json(read_bytes(path, limit))
+
+
+def parse_json(content: bytes) -> Any:
     try:
-        return json.loads(read_bytes(path, limit))
+        return json.loads(content)
     except json.JSONDecodeError as error:
         raise FileError(f"it is damaged or not JSON (line {error.lineno}: {error.msg})") from error
     except (ValueError, RecursionError) as error:

@@ -2,12 +2,11 @@
 
 import hashlib
 import json
-import os
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
 import msgspec
 
@@ -16,6 +15,10 @@ from ..core.model.recipe import NONE, LearnedImage, Recipe
 from ..core.model.text import shown
 from ..core.runtime.errors import FileError
 from .access import ForeignFileError, PathLike, read_json, refuse_inputs, refusing, write_bytes
+from .formats import is_project
+from .links import Links
+
+T = TypeVar("T")
 
 FORMAT = "clustercraft-recipe"
 VERSION = 2
@@ -25,7 +28,9 @@ _LINKS = ("image", "ground_truth")
 
 
 @dataclass(frozen=True)
-class SavedWork:
+class LinkedRecipe:
+    """A recipe, and the files that it was made on."""
+
     recipe: Recipe
     image: Path | None = None
     ground_truth: Path | None = None
@@ -57,28 +62,49 @@ def _from_version_1(recipe: Recipe) -> Recipe:
     )
 
 
-def load_work(path: Path) -> SavedWork:
+def checked_version(document: Any, kind: str, newest: int) -> int:
+    """The version of a stored "recipe" or "project", which is refused if it is of another kind or too new."""
+    if not isinstance(document, dict) or document.get("format") != f"clustercraft-{kind}":
+        raise FileError(f"it is not a ClusterCraft {kind}")
+    version = document.get("version")
+    if type(version) is not int or version < 1:
+        raise FileError("its version is missing or wrong")
+    if version > newest:
+        raise FileError(f"it has version {version}, from a newer ClusterCraft; this one reads up to {newest}")
+    return version
+
+
+def converted(document: Any, kind: type[T]) -> T:
+    """Parsed JSON as a value of this type, with every field checked."""
+    try:
+        return msgspec.convert(document, kind)
+    except (msgspec.ValidationError, UnicodeError) as error:
+        raise FileError(f"it has a wrong value ({str(error).replace('`$.', '`')})") from error
+
+
+def recipe_from(document: Any) -> Recipe:
+    version = checked_version(document, "recipe", VERSION)
+    fields = {key: value for key, value in document.items() if key not in ("format", "version", *_LINKS)}
+    recipe = converted(fields, Recipe)
+    if unknown := next(_unknown_keys(fields, msgspec.to_builtins(recipe)), None):
+        raise FileError(f"it has an unknown field, {unknown[:40]!r}")
+    return _from_version_1(recipe) if version == 1 else recipe
+
+
+def recipe_document(recipe: Recipe, **links: str) -> dict[str, Any]:
+    return {"format": FORMAT, "version": VERSION, **links, **msgspec.to_builtins(recipe)}
+
+
+def load_linked_recipe(path: Path) -> LinkedRecipe:
     with refusing("open the recipe", path):
+        if is_project(path):
+            raise FileError("it is a project; open it in the window, and save its recipe from there")
         document = read_json(path, _LARGEST)
-        if not isinstance(document, dict) or document.pop("format", None) != FORMAT:
-            raise FileError("it is not a ClusterCraft recipe")
-        version = document.pop("version", None)
-        if type(version) is not int or version < 1:
-            raise FileError("its version is missing or wrong")
-        if version > VERSION:
-            raise FileError(f"it has version {version}, from a newer ClusterCraft; this one reads up to {VERSION}")
-        links = [document.pop(key, None) for key in _LINKS]
-        if not all(link is None or (isinstance(link, str) and "\0" not in link) for link in links):
+        recipe, links = recipe_from(document), Links(path)
+        texts = [document.get(key) for key in _LINKS]
+        if not all(text is None or isinstance(text, str) for text in texts):
             raise FileError("its image or ground truth is not a path")
-        try:
-            recipe = msgspec.convert(document, Recipe)
-            known = msgspec.to_builtins(recipe)
-        except (msgspec.ValidationError, UnicodeError) as error:
-            raise FileError(f"it has a wrong value ({str(error).replace('`$.', '`')})") from error
-        if unknown := next(_unknown_keys(document, known), None):
-            raise FileError(f"it has an unknown field, {unknown[:40]!r}")
-        recipe, folder = _from_version_1(recipe) if version == 1 else recipe, path.resolve().parent
-        return SavedWork(recipe, *(Path(os.path.normpath(folder / link)) if link else None for link in links))
+        return LinkedRecipe(recipe, *(links.target(text) if text else None for text in texts))
 
 
 def load_recipe(path: PathLike) -> Recipe:
@@ -87,12 +113,7 @@ def load_recipe(path: PathLike) -> Recipe:
     Raises:
         FileError: The file is missing, damaged, no recipe, or from a newer ClusterCraft.
     """
-    return load_work(Path(path)).recipe
-
-
-def _relative(target: Path, folder: Path) -> str:
-    target = target.parent.resolve() / target.name
-    return Path(os.path.relpath(target, folder) if target.drive == folder.drive else target).as_posix()
+    return load_linked_recipe(Path(path)).recipe
 
 
 def refuse_other_than_recipe(path: Path) -> None:
@@ -125,9 +146,8 @@ def save_recipe(
     refuse_inputs(path, (image, ground_truth))
     if not overwrite:
         refuse_other_than_recipe(path)
-    folder = path.resolve().parent
-    links = {key: _relative(link, folder) for key, link in zip(_LINKS, (image, ground_truth), strict=True) if link}
-    document = {"format": FORMAT, "version": VERSION, **links, **msgspec.to_builtins(recipe)}
+    targets = zip(_LINKS, (image, ground_truth), strict=True)
+    document = recipe_document(recipe, **{key: Links(path).to(target) for key, target in targets if target})
     text = json.dumps(document, indent=2, ensure_ascii=False)
     # A centroid or a point reads best on one line.
     text = re.sub(r"\[\n[-+\d.e,\s]+\]", lambda numbers: json.dumps(json.loads(numbers[0])), text)

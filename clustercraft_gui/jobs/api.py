@@ -15,12 +15,15 @@ from ..core.model.recipe import NONE, Recipe
 from ..core.model.text import printable
 from ..core.runtime.errors import FileError, require
 from ..files.access import PathLike
+from ..files.formats import is_project
 from ..files.images.reading import ImageLike, read_picture
+from ..files.projects.storing import read_project
 from ..files.sets.gathering import gather
 from ..files.sets.image_set import ImageSet
 from ..files.truth.reading import read_truth
 from . import batch, tune
 from .export import export_result
+from .from_project import recipe_to_apply, with_own_parts
 from .learn.learn import Learned, learn_recipe
 from .options import Options, base_recipe, drawn_on, given, plain, with_named_classes
 from .segment.frame import Frame
@@ -105,7 +108,7 @@ def segment(image: ImageLike, *, truth: ImageLike | None = None, **options: Unpa
         seed: The same seed gives the same labels (default 0).
         tol: Stop when no centroid coordinate moves by more than this share of full scale (default 0.001).
         max_iter: The limit of exact iterations (default 100).
-        recipe: A Recipe, or the path of a recipe or project, to start from. Any option above fits it anew.
+        recipe: A Recipe, or the path of a recipe file, to start from. Any option above fits it anew.
         bits: The bit depth of deep data (default: the smallest that fits).
         classes: Names with colours, as in {"leaf": "#4e923a"}. Each colour puts its nearest cluster in the class.
         uncounted: Names of classes to leave out of the total that shares are of.
@@ -262,10 +265,14 @@ def apply(
     Raises:
         FileError: The recipe cannot be read, there are no images, or the output cannot be written.
     """
-    chosen, file = base_recipe({"recipe": recipe}), None if isinstance(recipe, Recipe) else Path(recipe)
+    file = None if isinstance(recipe, Recipe) else Path(recipe)
+    project = read_project(file) if file and is_project(file) else None
+    chosen = recipe_to_apply(project.contents) if project else base_recipe({"recipe": recipe})
     found, hints = _gather(images, truth, all_images), []
     if truth is None and (found.rivals or found.unread):
         hints = [found.unread or f"to score against a set of masks, add {_choices(found)}"]
     found = found.without_masks() if truth in (None, NONE) else found
+    if project:
+        found = with_own_parts(found, project, masks=truth is None)
     done = batch.apply(chosen, found, Path(output), overlays=overlays, overwrite=overwrite, recipe_file=file)
-    return replace(done, notes=(*done.notes, *hints))
+    return replace(done, notes=(*done.notes, *([] if found.masks else hints)))

@@ -22,11 +22,11 @@ from ..core.scoring.metrics import Score, pooled, score
 from ..files.access import UnusableFileError
 from ..files.exports.batch_folder import batch_folder
 from ..files.exports.names import LABELS, MEASUREMENTS, OVERLAYS, display_names, output_stems
-from ..files.exports.tables import Cell, write_table
+from ..files.exports.tables import CsvValue, write_table
 from ..files.images.reading import read_picture
 from ..files.recipes import was_learned_from
 from ..files.sets.image_set import ImageSet
-from ..files.truth.reading import MaskSource, try_truth
+from ..files.truth.reading import try_truth
 from .export import save_image, save_labels
 from .report import area_heading, measures
 from .segment.doubts import CHECK
@@ -105,10 +105,10 @@ class Batch:
         words = f"Measured {len(self.rows) - len(self.refused)} of {len(self.rows)} images"
         return words + (f", {len(self.to_check)} to check" if self.to_check else "")
 
-    def table(self) -> list[list[Cell]]:
+    def table(self) -> list[list[CsvValue]]:
         kinds = ["pixels", "share", *area_heading(self.unit)]
         by_part = [f"{name} {kind}" for name in part_names(self.recipe) for kind in kinds]
-        rows: list[list[Cell]] = [
+        rows: list[list[CsvValue]] = [
             ["file", "status", "pixels", *by_part, "jaccard", "distance", "learned", "labels", "notes"]
         ]
         for row in self.rows:
@@ -132,13 +132,17 @@ def all_parts(row: Measurement, recipe: Recipe) -> list[Part]:
 
 
 def _measure(
-    row: Measurement, mask: MaskSource | None, recipe: Recipe, levels: Levels | None
+    row: Measurement, found: ImageSet, recipe: Recipe, levels: Levels | None
 ) -> tuple[Measurement, Result | None]:
     """A file that cannot be measured gets a row that says why, and no result."""
     try:
         picture = read_picture(row.path, levels)
-        truth, problem = try_truth(mask, picture)
-        result = derive(Source(picture, levels), recipe, truth)
+        truth, problem = try_truth(found.masks.get(row.path), picture)
+        region = found.regions.get(row.path)
+        result = derive(Source(picture, levels, region), recipe, truth)
+        notes = [*result.image_notes, *(truth.notes if truth else ())]
+        if region:
+            notes.append("measured within its own region")
         measured = replace(
             row,
             problem=problem and f"measured, but not scored. {problem}",
@@ -148,7 +152,7 @@ def _measure(
             sides=tuple(picture.extent.sides),
             distance=distance_of(result.labelling.assignment),
             learned=was_learned_from(recipe, row.path),
-            notes=(*result.image_notes, *(truth.notes if truth else ())),
+            notes=tuple(notes),
             values=truth.values if truth else (),
             overlap=result.comparison.overlap if result.comparison else None,
         )
@@ -172,6 +176,17 @@ def _scored(rows: Sequence[Measurement], recipe: Recipe) -> tuple[list[Measureme
     odd, on_odd = inverted_masks({row.file: row.values for row in overlaps}, values.values, recipe.truth)
     noted = {row: (*row.notes, odd[row.file]) if row.file in odd else row.notes for row in rows}
     return [replace(row, score=scores.get(row), notes=noted[row]) for row in rows], [*notes, *on_odd]
+
+
+def pooled_jaccard(recipe: Recipe, found: ImageSet, levels: Levels | None) -> float | None:
+    """A recipe's score on all of these images that have a mask. Nothing is written."""
+
+    def measure(image: Path) -> Measurement:
+        return _measure(Measurement(image, image.name), found, recipe, recipe.levels or levels)[0]
+
+    rows = in_parallel(counting(measure, "Comparing the recipes", len(found.masks)), list(found.masks))
+    scores = [row.score for row in _scored(rows, recipe)[0] if row.score]
+    return pooled(scores).jaccard if scores else None
 
 
 def _in_unit(row: Measurement, unit: str) -> Measurement:
@@ -224,7 +239,7 @@ def apply(
         levels = recipe.levels or shared_levels(images)
 
         def measure(index: int) -> None:
-            row, result = _measure(rows[index], found.masks.get(images[index]), recipe, levels)
+            row, result = _measure(rows[index], found, recipe, levels)
             # A failure to write, such as a full disk, stops the whole batch.
             if result:
                 save_labels(result, place.new / label_files[index], sync_to_disk=False)

@@ -6,7 +6,7 @@ from ..core.model.part import Part
 from ..core.model.recipe import Recipe
 from ..core.model.settings import SPACE_NAMES
 from ..core.scoring.metrics import Score
-from ..files.exports.tables import Cell
+from ..files.exports.tables import CsvValue
 from .segment.frame import Frame
 from .segment.result import Result
 
@@ -17,11 +17,11 @@ def area_heading(unit: str | None) -> list[str]:
     return [f"area ({unit}²)"] if unit else []
 
 
-def measures(part: Part, unit: str | None) -> list[Cell]:
+def measures(part: Part, unit: str | None) -> list[CsvValue]:
     return [part.pixels, part.share, *([part.area] if unit else [])]
 
 
-def cluster_table(result: Frame) -> list[list[Cell]]:
+def cluster_table(result: Frame) -> list[list[CsvValue]]:
     """A row for each class, if there are classes, and else for each cluster."""
     sizes = ["pixels", "share", *area_heading(result.unit)]
     if result.classes:
@@ -74,13 +74,13 @@ def score_json(score: Score) -> dict[str, Any]:
     }
 
 
-def score_table(result: Frame) -> list[list[Cell]]:
+def score_table(result: Frame) -> list[list[CsvValue]]:
     assert result.score
     summary = score_json(result.score)
     headline = {**summary, "name": f"all objects ({summary['basis']})", "role": "headline", "labels": ()}
     columns = ("intersection", "union", *MEASURES)
     areas = [f"{column} {heading}" for heading in area_heading(result.unit) for column in columns[:2]]
-    rows: list[list[Cell]] = [["class", "role", *columns, *areas, "matched with"]]
+    rows: list[list[CsvValue]] = [["class", "role", *columns, *areas, "matched with"]]
     for row in (*summary["classes"], headline):
         real = [result.sizing.area(row[column]) for column in columns[:2]] if result.unit else []
         matched = "; ".join(result.parts[label].name for label in row["labels"])

@@ -37,7 +37,11 @@ class Survey:
         return ValueSet([*others, truth.values]).adopt(truth) if others else truth
 
     def belies(self, rules: TruthRules) -> bool:
-        return bool(self.values) and belies(ValueSet(self.values.values()).values, rules)
+        """Whether the rules were made for other masks: these have another background, or none of their objects."""
+        values = ValueSet(self.values.values()).values
+        objects = [*rules.keep, *(text for merge in rules.merge for text in merge.values)]
+        has_any = any(value.answers_to(text) for value in values for text in objects)
+        return bool(values) and (belies(values, rules) or (bool(objects) and not has_any))
 
     def settle(self, rules: TruthRules) -> TruthRules:
         """Rules under which a few of the masks mean what all do."""

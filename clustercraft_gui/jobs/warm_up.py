@@ -6,6 +6,7 @@ import numpy as np
 
 from ..core.drawing.composing import load_composing_kernel
 from ..core.drawing.viewport import load_viewport_kernels
+from ..core.kmeans.histogram import load_look_up_kernel
 from ..core.kmeans.lloyd import breathe
 from ..core.model.recipe import Recipe
 from ..core.runtime.jit import is_first_start, load
@@ -22,6 +23,7 @@ def warm_up() -> None:
 
 def load_drawing_kernels() -> None:
     """Drawing happens on the window's thread, which must never wait for the compiler."""
+    load_look_up_kernel()
     load_viewport_kernels()
     load_composing_kernel()
 

@@ -10,12 +10,8 @@ from typing import Any, TypeVar
 from PySide6.QtCore import QObject, QThread, Signal
 
 from ..core.kmeans.run import Step
-from ..core.model.recipe import Recipe
 from ..core.runtime.errors import ClusterCraftError, explain
 from ..core.runtime.progress import Cancelled, Watcher, checkpoint, report, watching
-from ..core.scoring.ground_truth import GroundTruth
-from ..jobs.segment.result import Result, derive
-from ..jobs.segment.source import Source
 
 T = TypeVar("T")
 
@@ -69,6 +65,10 @@ class Worker(QThread):
         self.cancel()
         return self.submit(title, work, done)
 
+    @property
+    def is_busy(self) -> bool:
+        return any(not task.cancelled for task in self.tasks)
+
     def cancel(self) -> None:
         for task in self.tasks:
             task.cancelled = True
@@ -117,12 +117,8 @@ class KMeansWorker(Worker):
 
     stepped = Signal(int, object)  # the iteration's number, and its Step
 
-    def segment(
-        self, source: Source, recipe: Recipe, truth: GroundTruth | None, done: Callable[[Result], object]
-    ) -> None:
-        self.replace("Segmenting", lambda: self.derive(source, recipe, truth), done)
-
-    def derive(self, source: Source, recipe: Recipe, truth: GroundTruth | None) -> Result:
+    def announcer(self) -> Callable[[Step], None]:
+        """What one run calls with each of its steps."""
         numbers = count()
 
         def announce(step: Step) -> None:
@@ -130,4 +126,4 @@ class KMeansWorker(Worker):
             report(f"Segmenting: iteration {number}")
             self.stepped.emit(number, step)
 
-        return derive(source, recipe, truth, announce).prepared()
+        return announce

@@ -3,12 +3,14 @@
 import copy
 import io
 import json
+import os
 import resource
 import shutil
 import signal
 import sys
 import tempfile
 import warnings
+import zipfile
 from collections import Counter
 from contextlib import suppress
 from pathlib import Path
@@ -20,6 +22,8 @@ import tifffile
 from clustercraft_gui import ClusterCraftError, export, segment
 from clustercraft_gui.core.model.colours import parse_colours
 from clustercraft_gui.files.exports.palettes import read_gpl
+from clustercraft_gui.files.projects.storing import read_project, write_project
+from clustercraft_gui.project.table import photo_changes
 
 FIXTURES = Path(__file__).parents[1] / "fixtures"
 LEAF = FIXTURES / "leaf.png"
@@ -117,6 +121,20 @@ def use_recipe(path):
         export(result, kind, path.with_name(name))
 
 
+def as_project(document):
+    file = io.BytesIO()
+    with zipfile.ZipFile(file, "w") as archive:
+        archive.writestr("project.json", document)
+    return file.getvalue()
+
+
+def use_project(path):
+    saved = read_project(path)
+    write_project(saved, path.with_name("again.clustercraft"))
+    if saved.table:
+        photo_changes(saved.table, saved.contents.album, saved.fingerprints)
+
+
 def tiff_files():
     pixels, keys = np.arange(192, dtype=np.uint16).reshape(8, 8, 3), (1, 1, 0, 2, 1024, 0, 1, 1, 3072, 0, 1, 32633)
     geo = [(33550, "d", 3, (1, 1, 0)), (34735, "H", 12, keys), (42113, "s", 0, "0")]
@@ -149,9 +167,12 @@ def use_image(path):
 def main(cases):
     warnings.simplefilter("error")
     recipes = [json.loads(path.read_text()) for path in sorted(FIXTURES.glob("recipe-v*.json"))]
-    tiffs = tiff_files()
+    tiffs, archive = tiff_files(), (FIXTURES / "project-v1.clustercraft").read_bytes()
+    project = json.loads(zipfile.ZipFile(io.BytesIO(archive)).read("project.json"))
     targets = {
         "recipe": (lambda random: mutate(random.choice(recipes), random), use_recipe),
+        "project": (lambda random: as_project(mutate(project, random)), use_project),
+        "archive": (lambda random: mutate_bytes(archive, random), use_project),
         "labelme": (lambda random: mutate(LABELME, random), lambda path: segment(LEAF, truth=path).notes),
         "coco": (lambda random: mutate(COCO, random), lambda path: segment(LEAF, truth=path).notes),
         "tiff": (lambda random: overwrite_bytes(random.choice(tiffs), random), use_image),
@@ -163,7 +184,7 @@ def main(cases):
     }
     outcomes = Counter()
     with tempfile.TemporaryDirectory() as folder:
-        path = Path(folder, "input.json")
+        path, os.environ["CLUSTERCRAFT_HOME"] = Path(folder, "input.json"), folder
         for case in range(cases):
             for name, (make, use) in targets.items():
                 path.write_bytes(make(Random(case)))

@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 from clustercraft_gui import FileError, export, load_recipe, save_recipe, segment
-from clustercraft_gui.files.recipes import load_work
+from clustercraft_gui.files.recipes import load_linked_recipe
 from tests.scenes import disc, leaf, photo, save
 
 FIXTURES = Path(__file__).parents[1] / "fixtures"
@@ -14,7 +14,7 @@ FIXTURES = Path(__file__).parents[1] / "fixtures"
 
 @pytest.mark.parametrize("version", [1, 2])
 def test_a_file_of_each_version_opens_whole(tmp_path, version):
-    work = load_work(FIXTURES / f"recipe-v{version}.json")
+    work = load_linked_recipe(FIXTURES / f"recipe-v{version}.json")
     result = segment(work.image, recipe=work.recipe)
     assert [(part.name, part.pixels) for part in result.classes] == [("other", 7039), ("leaf", 1708), ("spot", 253)]
     assert (result.classes[2].area, result.classes[2].share) == pytest.approx((2.53, 253 / 1961))
@@ -35,7 +35,7 @@ def test_a_hairline_that_version_1_learned_as_a_class_is_still_scored(tmp_path):
 def test_a_recipe_gives_identical_labels_on_its_own_image(tmp_path, options, grey):
     made = segment(save(photo()[..., 0] if grey else photo(), tmp_path / "old/a.png"), **options)
     export(made, "recipe", tmp_path / "old/a.json")
-    work = load_work(Path(shutil.move(tmp_path / "old", tmp_path / "new")) / "a.json")
+    work = load_linked_recipe(Path(shutil.move(tmp_path / "old", tmp_path / "new")) / "a.json")
     assert np.array_equal(segment(work.image, recipe=work.recipe).labels, made.labels)
 
 

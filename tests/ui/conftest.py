@@ -6,13 +6,23 @@ from tests.ui.driver import Driver
 
 
 @pytest.fixture
-def app(qtbot, tmp_path, monkeypatch):
-    """The real window, with its preferences in a temporary folder. It must close without a thread left."""
+def start(qtbot, tmp_path, monkeypatch):
+    """Starts a real window, with its preferences in a temporary folder. Each must close without a thread left."""
     QSettings.setPath(QSettings.Format.IniFormat, QSettings.Scope.UserScope, str(tmp_path / "preferences"))
-    driver = Driver(qtbot, monkeypatch)
-    yield driver
-    monkeypatch.setattr(dialogs, "unsaved_work", lambda parent: "discard")
+    drivers = []
+
+    def another():
+        drivers.append(Driver(qtbot, monkeypatch))
+        return drivers[-1]
+
+    yield another
     monkeypatch.setattr(dialogs, "confirm", lambda *_: True)
-    assert driver.window.close()
-    assert not any(thread.isRunning() for thread in driver.window.findChildren(QThread))
-    driver.window.deleteLater()
+    for driver in drivers:
+        assert driver.window.close()
+        assert not any(thread.isRunning() for thread in driver.window.findChildren(QThread))
+        driver.window.deleteLater()
+
+
+@pytest.fixture
+def app(start):
+    return start()

@@ -22,6 +22,7 @@ class Driver:
         self.window.player.speed = "Instant"
         self.window.show()
         self.window.activateWindow()
+        self.window.welcome.look_for_last_work()
         qtbot.waitExposed(self.window)
 
     def answer(self, dialog, value):
@@ -93,6 +94,31 @@ class Driver:
         cell = table.visualRect(table.model().index(row, column))
         self.qtbot.mouseClick(table.viewport(), LEFT, pos=QPoint(cell.left() + 10, cell.center().y()))
         return self.settle()
+
+    def exclude(self, *corners):
+        self.trigger(self.side.region.exclude)
+        self.drag(self.pane, self.at(*corners[:2]), self.at(*corners[2:]))
+        return self.settle()
+
+    def make_class(self, x, y):
+        self.trigger(self.side.classes.add)
+        self.click_pixel(x, y)
+        return self.trigger(self.window.views.deselect)
+
+    def measure(self, folder):
+        self.answer("folder", folder)
+        self.answer("confirm", True)
+        self.trigger(self.window.drawer.measurements.measure)
+        return self.statuses
+
+    @property
+    def statuses(self):
+        return {cells[0].text: cells[1].text for cells in self.window.drawer.measurements.table.rows}
+
+    def save_project(self, path):
+        self.answer("file_to_save", path)
+        self.trigger(self.window.save.project)
+        return path
 
     def screen(self):
         image = self.pane.grab().toImage().convertToFormat(QImage.Format.Format_RGBA8888)

@@ -23,7 +23,7 @@ from ..runtime.arrays import (
     RasterOut,
     flag_rows,
 )
-from ..runtime.jit import helper, kernel, signed, unsigned, word
+from ..runtime.jit import helper, kernel, load, signed, unsigned, word
 from ..runtime.memo import lazy
 from ..runtime.parallel import free_threads, in_parallel, spans, strips
 from ..runtime.progress import checkpoint
@@ -263,3 +263,7 @@ def count_colours(pixels: Pixels, marks: Flags | Raster | None = None, wanted: i
 
 def pool(parts: Sequence[ColourCounts]) -> ColourCounts:
     return sum(parts[1:], parts[0]) if parts else NO_COLOURS
+
+
+def load_look_up_kernel() -> None:
+    load(_look_up)

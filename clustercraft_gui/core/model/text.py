@@ -16,3 +16,8 @@ def shown(path: Path) -> str:
 
 def printable(text: str) -> str:
     return text.encode(errors="replace").decode()
+
+
+def count_of(count: int, noun: str) -> str:
+    """Such as "1 image" or "2 images"."""
+    return f"{count:,} {noun}" if count == 1 else f"{count:,} {noun}s"

@@ -8,10 +8,10 @@ from pathlib import Path
 from ...core.model.text import printable
 from ..access import write_bytes
 
-Cell = str | int | float | None
+CsvValue = str | int | float | None
 
 
-def _cell(value: Cell) -> Cell:
+def _cell(value: CsvValue) -> CsvValue:
     if isinstance(value, float):
         return f"{value:.8g}"
     if isinstance(value, str):
@@ -20,7 +20,7 @@ def _cell(value: Cell) -> Cell:
     return value
 
 
-def write_table(path: Path, rows: Iterable[Sequence[Cell]]) -> None:
+def write_table(path: Path, rows: Iterable[Sequence[CsvValue]]) -> None:
     buffer = io.StringIO()
     csv.writer(buffer).writerows([_cell(value) for value in row] for row in rows)
     text = buffer.getvalue()

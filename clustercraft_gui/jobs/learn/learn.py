@@ -28,9 +28,12 @@ class Learned:
     validation: Score | None = None  # pooled over images that were left out of the fit
     training: Score | None = None  # on the images that were fitted, without clean-up
     masks: tuple[Path, ...] = ()
+    unchanged: bool = False  # the given recipe was kept
 
     @property
     def summary(self) -> str:
+        if self.unchanged:
+            return "Your classes stay as they are: without masks, nothing could show that a new fit is better"
         count, k = len(self.images), len(self.recipe.centroids or ())
         return f"Learned from {count} image{'s' * (count > 1)}: k = {k}, {describe_settings(self.recipe)}"
 
@@ -45,6 +48,9 @@ def learn_recipe(found: ImageSet, recipe: Recipe, fixed: Collection[str] = (), l
     images = [image for image in found.images if image in masks or not masks]
     if not images:
         raise FileError("There are no images to learn from.")
+    if recipe.frozen and recipe.classes and not masks:
+        # New centroids would move the borders between classes that someone has checked by eye.
+        return Learned(recipe, tuple(images), tuple(found.notes), unchanged=True)
     recipe = recipe.with_settings()
     examples = pool_examples(images, found, recipe, recipe.levels or levels)
     images, notes = examples.images, [*found.notes, *examples.notes]

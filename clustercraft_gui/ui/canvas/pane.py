@@ -64,7 +64,8 @@ class Pane(QWidget):
 
     def _update_if_needed(self) -> None:
         frame = self._document.frame
-        if frame and (key := self._depends_on(frame)) != self._painted:
+        key = self._depends_on(frame) if frame else None
+        if key != self._painted:
             self._painted, self._drawn = key, Memo()  # a hidden pane must not keep an old image alive
             self.update()
 

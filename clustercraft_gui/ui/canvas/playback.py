@@ -52,8 +52,10 @@ class Player(QObject):
     def _follow(self, play: bool) -> None:
         previous, was_at_end = self._result, self.position == self.last
         result = self._result = self._document.result
-        assert result
         self._frames.cancel()
+        if result is None:
+            self.seek(0)
+            return
         self._starts = [0.0, *accumulate(pacing(result.run.steps))]
         same_run = (
             previous and previous.run.number == result.run.number and previous.recipe.cleanup == result.recipe.cleanup
@@ -130,7 +132,7 @@ class Player(QObject):
         if self.position == self.last:
             self._frames.cancel()
             self._document.show(self._result)
-        elif any(not task.cancelled for task in self._frames.tasks):
+        elif self._frames.is_busy:
             # Cancelling would show nothing at all during a fast scrub.
             self._stale = True
         else:

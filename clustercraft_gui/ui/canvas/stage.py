@@ -1,21 +1,21 @@
 """The panes: original, segmented and, once it is loaded, the ground truth."""
 
-from PySide6.QtCore import QRect
+from PySide6.QtCore import QRect, Qt
 from PySide6.QtGui import QResizeEvent
 from PySide6.QtWidgets import QFrame, QWidget
 
-from ...core.model.text import shown
+from ...core.model.text import count_of, shown
 from ...core.runtime.arrays import Pixels
 from ...jobs.segment.draw import FALSE_ALARM, HIT, MISS, Sampling, draw_frame, draw_photo, draw_truth
 from ...jobs.segment.frame import Frame
 from ..document import Document
-from ..opening import Loader
+from ..opening import Opener
 from ..widgets.controls import ElidedLabel, boxed, column, label, row, swatch
 from ..widgets.drops import DropArea
 from ..widgets.table import score_text
-from ..window.status import ToolHint
 from .camera import Camera
 from .pane import Pane
+from .tool_hint import ToolHint
 from .tools import Tools
 
 _GAP, _TITLE = 12, 26
@@ -36,7 +36,7 @@ def _legend() -> QWidget:
 
 
 class Stage(QFrame):
-    def __init__(self, document: Document, camera: Camera, tools: Tools, loader: Loader) -> None:
+    def __init__(self, document: Document, camera: Camera, tools: Tools, opener: Opener) -> None:
         super().__init__()
         self.setObjectName("stage")
         self.setMinimumSize(360, 170)
@@ -58,7 +58,7 @@ class Stage(QFrame):
         self._details = {pane: ElidedLabel() for pane in (self.original, self.segmented, self.truth)}
         self._jaccard, self._legend = label(role="strong"), _legend()
         truth_area = DropArea()
-        truth_area.dropped.connect(loader.open_truth_mime)
+        truth_area.dropped.connect(opener.open_truth_mime)
         self._frames: dict[Pane, QWidget] = {
             self.original: QWidget(),
             self.segmented: QWidget(),
@@ -72,6 +72,9 @@ class Stage(QFrame):
             frame.setParent(self)
             frame.hide()
         self._has_truth = False
+        self.problem = label(role="muted", wrap=True)
+        self.problem.setAlignment(Qt.AlignmentFlag.AlignCenter)
+        self.problem.setParent(self)
         # Over the titles, so that taking up a tool does not move the image under the pointer.
         self._hint = ToolHint(document, tools, self)
         document.frame_changed.connect(self._refresh)
@@ -79,7 +82,12 @@ class Stage(QFrame):
 
     def _refresh(self) -> None:
         frame = self._document.frame
+        self.problem.setText(self._document.problem)
+        self.problem.setVisible(frame is None)
         if frame is None:
+            self._camera.picture = None
+            for each in self._frames.values():
+                each.hide()
             return
         picture, truth = frame.picture, frame.truth
         if picture is not self._camera.picture or self._has_truth != bool(truth):
@@ -88,13 +96,16 @@ class Stage(QFrame):
             self._arrange()
         self._details[self.original].setText(f"{picture.name} · {picture.width} × {picture.height}")
         classes = f" in {len(frame.classes)} classes" if frame.classes else ""
-        mode = "frozen · " if frame.run.frozen else "fitted alone · " if self._document.images else ""
-        self._details[self.segmented].setText(f"{mode}{frame.k} cluster{'s' * (frame.k > 1)}{classes}")
+        mode = "fitted alone · " if self._document.images else ""
+        if frame.run.frozen:
+            mode = "frozen · "
+        self._details[self.segmented].setText(f"{mode}{count_of(frame.k, 'cluster')}{classes}")
         self._details[self.truth].setText(shown(truth.path) if truth and truth.path else "")
         self._jaccard.setText(f"{frame.score.title} {score_text(frame.jaccard)}" if frame.score else "")
         self._legend.setVisible(self._document.view.style == "errors")
 
     def resizeEvent(self, event: QResizeEvent) -> None:
+        self.problem.setGeometry(self.rect().adjusted(4 * _GAP, 0, -4 * _GAP, 0))
         self._hint.setGeometry(0, 0, self.width(), _TITLE + _GAP // 2)
         self._arrange()
 

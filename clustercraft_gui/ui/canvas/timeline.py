@@ -83,14 +83,18 @@ class Timeline(QFrame):
         self.scrubber.setMaximum(player.last)
         self.scrubber.setValue(player.position)
         self.scrubber.blockSignals(False)
-        if self.play.property("icon_name") != (icon := "pause" if player.playing else "play"):
+        icon = "pause" if player.playing else "play"
+        if self.play.property("icon_name") != icon:
             set_icon(self.play, icon)
         for each in (self.play, self.replay, self.back, self.forward, self.scrubber):
             each.setEnabled(player.last > 0)
 
     def _show_frame(self) -> None:
         frame = self._document.frame
-        assert frame
+        if frame is None:
+            for each in (self.counter, self.caption, self.inertia):
+                each.setText("")
+            return
         self.counter.setText(f"Iteration {frame.step_number + frame.updated} of {len(frame.run.steps) - 1}")
         self.caption.setText(caption(frame, self._player.by_hand))
         self.inertia.setText(f"Inertia {frame.inertia:,.0f}")

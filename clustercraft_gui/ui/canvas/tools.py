@@ -9,6 +9,7 @@ from PySide6.QtWidgets import QWidget
 from ...core.model.colours import to_hex
 from ...core.model.region import Point, Region, Shape, rectangle
 from ...jobs.segment.frame import Frame
+from ...project.edits import with_shape
 from ..document import Document, Tool
 from ..widgets import dialogs
 
@@ -42,7 +43,7 @@ class Tools(QObject):
         self._corners: list[Point] = []
         self.sketch: list[Point] = []
         document.tool_changed.connect(self._discard)
-        document.opened.connect(self._discard)
+        document.images_changed.connect(self._discard)
 
     @property
     def draws(self) -> bool:
@@ -76,12 +77,17 @@ class Tools(QObject):
             self._show(list(self._corners))
         elif not (frame and pixel):
             document.set_view(highlight=frozenset())
-        elif (label := label_at(frame, *pixel)) is None or kind == "scale":
+        else:
+            self._click_pixel(frame, pixel, extend)
+
+    def _click_pixel(self, frame: Frame, pixel: tuple[int, int], extend: bool) -> None:
+        document, kind, label = self._document, self._document.tool.kind, label_at(frame, *pixel)
+        if label is None or kind == "scale" or document.result is None:
             return
-        elif kind in ("lock", "start"):
+        if kind in ("lock", "start"):
             colour = to_hex(frame.picture.pixels[pixel[1], pixel[0]])
             document.attempt("Pick a colour", lambda: document.recipe.with_picked([colour], locked=kind == "lock"))
-        elif document.result and frame.run.number == document.result.run.number:
+        elif frame.run.number == document.result.run.number:
             document.choose_cluster(label, extend)
 
     def hover(self, position: QPointF) -> None:
@@ -109,23 +115,20 @@ class Tools(QObject):
 
     def _add_shape(self, points: list[Point]) -> None:
         document = self._document
-        if len(set(points)) >= 3 and document.source:
-            picture, recipe = document.source.picture, document.recipe
-            shapes = (
-                *(recipe.region.shapes if recipe.region else ()),
-                Shape(tuple(points), document.tool.kind == "include"),
-            )
-            document.edit("Draw a region", replace(recipe, region=Region(picture.width, picture.height, shapes)))
+        if len(set(points)) >= 3 and document.result:
+            picture, shape = document.result.picture, Shape(tuple(points), document.tool.kind == "include")
+            drawn = Region(picture.width, picture.height, (shape,))
+            document.change("Draw a region", lambda contents: with_shape(contents, drawn))
             document.set_tool(Tool())
         self._discard()
 
     def _set_scale(self, pixels: float) -> None:
         document = self._document
         unit = document.recipe.scale.unit if document.recipe.scale else "mm"
-        if pixels and document.source and (scale := dialogs.scale(self._window, pixels, unit)):
-            document.edit(
-                "Set the scale", replace(document.recipe, scale=scale.bound_to(document.source.picture.extent))
-            )
+        result = document.result
+        scale = dialogs.scale(self._window, pixels, unit) if pixels and result else None
+        if scale and result:
+            document.edit("Set the scale", replace(document.recipe, scale=scale.bound_to(result.picture.extent)))
         document.set_tool(Tool())
 
 

@@ -9,12 +9,11 @@ from PySide6.QtWidgets import QSplitter, QTabWidget, QWidget
 
 from ..canvas.playback import Player
 from ..document import Document
-from ..opening import Loader
 from ..widgets.controls import action, button
 from ..widgets.theme import Theme
 from ..workers import Worker
 from .measurements import MeasurementsPage
-from .tune import TuningPage
+from .tune import TunePage
 
 if TYPE_CHECKING:
     from .plots import PlotsPage
@@ -24,15 +23,15 @@ if TYPE_CHECKING:
 class Drawer(QTabWidget):
     toggled = Signal(bool)
 
-    def __init__(self, document: Document, player: Player, loader: Loader, theme: Theme) -> None:
+    def __init__(self, document: Document, player: Player, theme: Theme) -> None:
         super().__init__(documentMode=True)
         self._document, self._player, self._theme = document, player, theme
         self.tabBar().setDrawBase(False)
         self.tabBar().setAccessibleName("Pages")
         self.plots: PlotsPage | None = None
         self.sweep: SweepPage | None = None
-        self.tuning, self.measurements = TuningPage(document, self), MeasurementsPage(document, loader, self)
-        self.tuning.hide()
+        self.tune, self.measurements = TunePage(document, self), MeasurementsPage(document, self)
+        self.tune.hide()
         self.measurements.hide()
         self.show_plots = action(
             self,
@@ -51,8 +50,9 @@ class Drawer(QTabWidget):
             "Compare k from 2 to 12",
         )
         self.close_drawer = action(self, "Close the &Lower Panel", self.hide, "Ctrl+Shift+W", "close")
-        self.tuning.started.connect(lambda: self._bring(self.tuning, "Best settings"))
+        self.tune.started.connect(lambda: self._bring(self.tune, "Best settings"))
         self.measurements.started.connect(lambda: self._bring(self.measurements, "Measurements"))
+        self.measurements.emptied.connect(lambda: self._remove(self.measurements))
         self.setCornerWidget(button(self.close_drawer, "", ""))
         self._importer = Worker(self)
         self.hide()
@@ -82,6 +82,11 @@ class Drawer(QTabWidget):
             self.hide()
         else:
             self._bring(page, title)
+
+    def _remove(self, page: QWidget) -> None:
+        if self.currentWidget() is page:
+            self.hide()
+        self.removeTab(self.indexOf(page))
 
     def _bring(self, page: QWidget, title: str) -> None:
         if self.indexOf(page) < 0:

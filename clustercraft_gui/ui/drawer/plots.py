@@ -61,6 +61,10 @@ class PlotsPage(QWidget):
         if result and self.isVisible():
             self.jaccard.setVisible(result.jaccard is not None)
             self._worker.replace("Plotting", lambda: _curves(result), self._plot)
+        elif result is None:
+            self._worker.cancel()
+            for curve in self.curves:
+                curve.setData([], [])
 
     def _plot(self, values: list[tuple[float, float]]) -> None:
         for plot, curve, series in zip(
@@ -71,7 +75,8 @@ class PlotsPage(QWidget):
 
     def _follow(self) -> None:
         frame = self._document.frame
-        if frame and self.isVisible():
+        if self.isVisible():
             self.scatter.refresh()
+        if frame and self.isVisible():
             for marker in self.markers:
                 marker.setValue(frame.step_number + frame.updated / 2)

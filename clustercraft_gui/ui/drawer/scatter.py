@@ -98,6 +98,8 @@ class Scatter(QWidget):
     def refresh(self) -> None:
         frame, lit = self._document.frame, self._document.view.highlight
         if frame is None:
+            self.cloud.groups, self.cloud.centroids = [], []
+            self.cloud.update()
             return
         tree = frame.counted.tree(frame.run.settings.space)
         colours = self._colours.get(tree, lambda: _sample(tree))

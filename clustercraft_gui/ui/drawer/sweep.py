@@ -79,14 +79,14 @@ class SweepPage(QWidget):
 
     def _refresh(self) -> None:
         document = self._document
-        if not (document.source and self.isVisible()):
+        result = document.result
+        if result is None or not self.isVisible():
             self._swept = None
             return
-        settings = document.recipe.settings
-        recipe = replace(document.recipe, cleanup=Cleanup()).with_settings(k=max(1, len(settings.locks)))
-        if (inputs := (document.source, recipe, document.truth)) != self._swept or (
-            self._task and self._task.cancelled
-        ):
+        settings = result.recipe.settings
+        recipe = replace(result.recipe, cleanup=Cleanup()).with_settings(k=max(1, len(settings.locks)))
+        inputs = result.source, recipe, result.truth
+        if inputs != self._swept or (self._task and self._task.cancelled):
             if self._task:
                 self._task.cancelled = True
             self._swept = inputs
@@ -101,7 +101,9 @@ class SweepPage(QWidget):
         self.choices.clear()
         for option in options:
             QListWidgetItem(
-                to_icon(to_image(option.picture)), f"k = {option.k}{' ★' * (option.k == suggested)}", self.choices
+                to_icon(to_image(option.picture)),
+                f"k = {option.k}{' ★' if option.k == suggested else ''}",
+                self.choices,
             )
         self.plots[1].setVisible(options[0].jaccard is not None)
         series = [option.inertia for option in options], [option.jaccard or 0.0 for option in options]

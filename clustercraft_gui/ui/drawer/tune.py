@@ -1,14 +1,14 @@
 """The ranking of settings against the ground truth."""
 
-from dataclasses import replace
-from functools import partial
-
 from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QWidget
 
 from ...core.model.settings import SPACE_NAMES
+from ...core.runtime.errors import FileError
+from ...files.projects.contents import Contents
 from ...jobs.report import describe_settings
 from ...jobs.tune import Trial, best_settings
+from ...project.edits import objection_to_tuning, with_tuned_settings
 from ..document import Document
 from ..widgets.controls import ElidedLabel, action, column
 from ..widgets.table import Cell, Column, Table, score_text
@@ -23,7 +23,7 @@ _COLUMNS = (
 )
 
 
-class TuningPage(QWidget):
+class TunePage(QWidget):
     started = Signal()
 
     def __init__(self, document: Document, parent: QWidget) -> None:
@@ -36,8 +36,18 @@ class TuningPage(QWidget):
         self.summary, self.table = ElidedLabel(""), Table("Ranking of settings")
         self.table.selected.connect(self._adopt_selected)
         self.setLayout(column(self.summary, self.table, margins=(12, 4), spacing=4))
-        document.opened.connect(self._forget)
+        self._subject: object = None
+        document.images_changed.connect(self._follow)
+        document.opened.connect(lambda: self.search.setEnabled(document.truth is not None))
         self._forget()
+
+    def _follow(self) -> None:
+        """A ranking is of one photo and mask."""
+        photo = self._document.contents.photo
+        subject = (self._document.project, photo.path, photo.mask) if photo else None
+        if subject != self._subject:
+            self._subject = subject
+            self._forget()
 
     def _forget(self) -> None:
         if self._task:
@@ -49,20 +59,28 @@ class TuningPage(QWidget):
 
     def _search(self) -> None:
         document = self._document
-        assert document.source and document.truth
         self._forget()
         self.summary.setText("Trying settings…")
-        work = partial(best_settings, document.source, document.recipe, document.truth)
-        self._task = document.jobs.submit("Trying settings", work, self._show)
+        started, finished = document.contents, document.snapshot()
+
+        def work() -> tuple[float | None, list[Trial]]:
+            result = finished()
+            if result.truth is None:
+                raise FileError("Finding the best settings needs a ground truth.")
+            return result.jaccard, best_settings(result.source, result.recipe, result.truth)
+
+        self._task = document.jobs.submit("Trying settings", work, lambda found: self._show(started, *found))
         self._task.ended = self._end
         self.started.emit()
 
-    def _show(self, trials: list[Trial]) -> None:
+    def _show(self, started: Contents, jaccard: float | None, trials: list[Trial]) -> None:
         self._trials, best = trials, trials[0]
-        self.summary.setText(
-            f"Best at k = {best.recipe.settings.k}: {describe_settings(best.recipe)}. "
-            "Tuned on this mask, so other images may score lower."
-        )
+        objection = objection_to_tuning(started, self._document.contents, jaccard, best)
+        verdict = f"Best at k = {best.recipe.settings.k}: {describe_settings(best.recipe)}."
+        if objection:
+            self.summary.setText(f"{objection} Click a row to adopt it. {verdict}")
+        else:
+            self.summary.setText(f"{verdict} Tuned on this mask, so other images may score lower.")
         rows = []
         for rank, trial in enumerate(trials, 1):
             settings, radius = trial.recipe.settings, trial.recipe.cleanup.smooth
@@ -76,8 +94,9 @@ class TuningPage(QWidget):
             )
             rows.append([Cell(text) for text in texts])
         self.table.display(_COLUMNS, rows)
-        self.table.display_selection([0])
-        self._adopt(best)
+        if not objection:
+            self.table.display_selection([0])
+            self._adopt(best)
 
     def _end(self) -> None:
         if not self._trials:
@@ -88,9 +107,4 @@ class TuningPage(QWidget):
             self._adopt(self._trials[number])
 
     def _adopt(self, trial: Trial) -> None:
-        recipe, tuned = self._document.recipe, trial.recipe
-        recipe = recipe.with_settings(space=tuned.settings.space, lightness=tuned.settings.lightness)
-        self._document.edit(
-            "Adopt tuned settings", replace(recipe, cleanup=replace(recipe.cleanup, smooth=tuned.cleanup.smooth))
-        )
-        self._document.mark_tuned()
+        self._document.change("Adopt tuned settings", lambda contents: with_tuned_settings(contents, trial.recipe))

@@ -96,7 +96,8 @@ class ClassesPanel(QWidget):
 
     def _add(self) -> None:
         document, result = self._document, self._document.result
-        assert result
+        if result is None:
+            return
         before = len(document.recipe.classes)
 
         def added() -> Recipe:

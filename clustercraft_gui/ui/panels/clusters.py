@@ -73,7 +73,9 @@ class ClustersPanel(QWidget):
 
     def _show_frame(self) -> None:
         frame = self._document.frame
-        assert frame
+        if frame is None:
+            self.table.display([], [])
+            return
         unit, locks = frame.sizing.pixel_area and frame.unit, len(frame.recipe.settings.locks)
         size = Column(f"{unit}²" if unit else "Pixels", 10, right=True)
         columns = [Column("#", 3 + 2 * bool(locks)), Column("Colour"), size, Column("Share", 6, right=True)]
@@ -81,14 +83,15 @@ class ClustersPanel(QWidget):
             columns[1:3] = Column("Colour", 11), Column("Class")
         rows = []
         for part, number in zip(frame.clusters, frame.labelling.part_numbers, strict=True):
-            tip = f"{part.pixels:,} pixels{', locked' * (part.number < locks)}. Double-click to change its colour."
+            is_locked = part.number < locks
+            tip = f"{part.pixels:,} pixels{', locked' if is_locked else ''}. Double-click to change its colour."
             if frame.classes:
                 middle = Cell(frame.classes[number].name, frame.classes[number].colour)
             else:
                 middle = Cell(f"{part.pixels:,}" if part.area is None else amount_text(part.area), tip=tip)
             rows.append(
                 [
-                    Cell(str(part.number), tip=tip, icon="lock" * (part.number < locks)),
+                    Cell(str(part.number), tip=tip, icon="lock" if is_locked else ""),
                     Cell(part.colour, part.colour, tip=tip),
                     middle,
                     Cell(share_text(part.share)),

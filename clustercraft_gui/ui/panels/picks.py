@@ -1,7 +1,6 @@
 """Colours that the user gives: locked centroids, and starting ones."""
 
 from collections.abc import Sequence
-from functools import partial
 
 from PySide6.QtWidgets import QLineEdit, QWidget
 
@@ -75,7 +74,10 @@ class PicksPanel(QWidget):
 
     def _import(self) -> None:
         for path in dialogs.files_to_open(self, "Import a GIMP palette", [".gpl"]):
-            self._document.jobs.submit("Reading the palette", partial(read_gpl, path), self._add)
+            try:
+                self._add(read_gpl(path))
+            except ClusterCraftError as error:
+                self._document.complain(str(error))
 
     def _use_only(self) -> None:
         if colours := tuple(dict.fromkeys(self._colours)):

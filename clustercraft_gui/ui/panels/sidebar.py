@@ -6,9 +6,8 @@ from PySide6.QtCore import Qt, QTimer
 from PySide6.QtGui import QAction
 from PySide6.QtWidgets import QFrame, QScrollArea, QSizePolicy, QToolButton, QWidget
 
-from ...core.model.recipe import Recipe
 from ..document import Document
-from ..opening import Loader
+from ..opening import Opener
 from ..widgets.controls import boxed, column
 from ..widgets.theme import set_icon
 from .classes import ClassesPanel
@@ -23,10 +22,10 @@ from .truth import TruthPanel
 class Section(QFrame):
     """It opens by itself when its panel comes into use, so that nothing at work is hidden."""
 
-    def __init__(self, title: str, panel: QWidget, in_use: Callable[[Recipe], object], document: Document) -> None:
+    def __init__(self, title: str, panel: QWidget, in_use: Callable[[], object], document: Document) -> None:
         super().__init__()
         self.setObjectName("section")
-        self._in_use, self._document, self._used = in_use, document, False
+        self._in_use, self._used = in_use, False
         self.header = QToolButton(toolButtonStyle=Qt.ToolButtonStyle.ToolButtonTextBesideIcon)
         self.header.setText(title)
         self.header.setCheckable(True)
@@ -39,7 +38,7 @@ class Section(QFrame):
         self._body = boxed(inner)
         self.setLayout(column(self.header, self._body, margins=(10, 2), spacing=2))
         self.header.toggled.connect(self._show)
-        document.recipe_changed.connect(self._follow)
+        document.project_changed.connect(self._follow)
         self._show(False)
 
     def _show(self, shown: bool) -> None:
@@ -47,20 +46,20 @@ class Section(QFrame):
         self._body.setVisible(shown)
 
     def _follow(self) -> None:
-        used, self._used = self._used, bool(self._in_use(self._document.recipe))
-        self.header.setText(self.header.accessibleName() + "  •" * self._used)
+        used, self._used = self._used, bool(self._in_use())
+        self.header.setText(self.header.accessibleName() + ("  •" if self._used else ""))
         if self._used and not used:
             self.header.setChecked(True)
 
 
 class Sidebar(QScrollArea):
-    def __init__(self, document: Document, loader: Loader, tune: QAction) -> None:
+    def __init__(self, document: Document, opener: Opener, tune: QAction) -> None:
         super().__init__(widgetResizable=True)
         self.setFrameShape(QFrame.Shape.NoFrame)
         self.setObjectName("sidebar")
         self.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
         self.setFocusPolicy(Qt.FocusPolicy.NoFocus)
-        self.clusters, self.truth = ClustersPanel(document), TruthPanel(document, loader, tune)
+        self.clusters, self.truth = ClustersPanel(document), TruthPanel(document, opener, tune)
         self.classes, self.picks = ClassesPanel(document), PicksPanel(document)
         self.region, self.cleanup, self.settings = (
             RegionPanel(document),
@@ -70,11 +69,11 @@ class Sidebar(QScrollArea):
         self.sections = {
             title: Section(title, panel, in_use, document)
             for title, panel, in_use in (
-                ("Classes", self.classes, lambda recipe: recipe.classes),
-                ("Pick and lock", self.picks, lambda recipe: recipe.settings.locks),
-                ("Region and scale", self.region, lambda recipe: recipe.region or recipe.scale),
-                ("Clean-up", self.cleanup, lambda recipe: recipe.cleanup),
-                ("Settings", self.settings, is_unusual),
+                ("Classes", self.classes, lambda: document.recipe.classes),
+                ("Pick and lock", self.picks, lambda: document.recipe.settings.locks),
+                ("Region and scale", self.region, self.region.is_in_use),
+                ("Clean-up", self.cleanup, lambda: document.recipe.cleanup),
+                ("Settings", self.settings, lambda: is_unusual(document.recipe)),
             )
         }
         for section in self.sections.values():

@@ -1,6 +1,7 @@
 """The ground truth, its classes and the score."""
 
 from dataclasses import replace
+from functools import partial
 from typing import Any
 
 from PySide6.QtCore import Qt
@@ -11,10 +12,12 @@ from ...core.model.recipe import NONE, Merge, TruthRules
 from ...core.scoring.meaning import TruthClass
 from ...core.scoring.metrics import ClassScore
 from ...files.formats import READABLE
+from ...files.projects.contents import Tuned
 from ...jobs.report import MEASURES
 from ...jobs.segment.frame import Frame
+from ...project.edits import with_mask
 from ..document import Document
-from ..opening import Loader
+from ..opening import Opener
 from ..widgets import dialogs
 from ..widgets.controls import ElidedLabel, action, boxed, button, column, label, row
 from ..widgets.drops import DropArea
@@ -49,7 +52,7 @@ def _cells(frame: Frame, scored: ClassScore) -> list[Cell]:
     figures = ", ".join(f"{measure} {score_text(getattr(scored, measure))}" for measure in MEASURES[1:])
     match = Cell("" if truth.ignored else names or "none")
     if frame.classes and scored.labels:
-        match = Cell("+" * (len(scored.labels) > 1), frame.classes[scored.labels[0]].colour, tip=names)
+        match = Cell("+" if len(scored.labels) > 1 else "", frame.classes[scored.labels[0]].colour, tip=names)
     return [
         Cell(truth.name, truth.colour, editable=len(truth.values) > 1 and not truth.instances),
         match,
@@ -63,13 +66,18 @@ def _cells(frame: Frame, scored: ClassScore) -> list[Cell]:
 
 
 class TruthPanel(DropArea):
-    def __init__(self, document: Document, loader: Loader, tune: QAction) -> None:
+    def __init__(self, document: Document, opener: Opener, tune: QAction) -> None:
         super().__init__("section")
-        self._document, self._loader = document, loader
+        self._document, self._opener = document, opener
         self.load = action(
             self, "Load &Ground Truth…", self._load, "Ctrl+G", tip="A mask image, or LabelMe or COCO JSON"
         )
-        self.remove = action(self, "&Remove Ground Truth", lambda: document.set_truth(None), icon="close")
+        self.remove = action(
+            self,
+            "&Remove Ground Truth",
+            lambda: document.change("Remove the ground truth", partial(with_mask, mask=None)),
+            icon="close",
+        )
         self.merge = action(self, "Merge", self._merge)
         self.merge.setToolTip("Merge the selected classes or, with none selected, all object classes")
         self.split = action(self, "Split", self._split, tip="Undo all merges, and score each value as a class")
@@ -80,7 +88,7 @@ class TruthPanel(DropArea):
         invitation = label("Drop a ground truth here to read the Jaccard.", "muted", wrap=True)
         self._target.setLayout(row(invitation, button(self.load, text="Load…"), margins=(12, 10)))
         for area in (self, self._target):
-            area.dropped.connect(loader.open_truth_mime)
+            area.dropped.connect(opener.open_truth_mime)
 
         self.jaccard, self.basis, self.notes = label(role="figure"), label(role="muted"), label(role="muted", wrap=True)
         self.jaccard.setAccessibleName("Jaccard coefficient")
@@ -109,7 +117,7 @@ class TruthPanel(DropArea):
 
     def _load(self) -> None:
         for path in dialogs.files_to_open(self, "Load a ground truth", (*READABLE, ".json")):
-            self._loader.open_truth(path)
+            self._opener.open_truth(path)
 
     def _refresh(self) -> None:
         frame = self._document.frame
@@ -117,11 +125,13 @@ class TruthPanel(DropArea):
         self._target.setVisible(score is None)
         self._score.setVisible(score is not None)
         self.load.setEnabled(frame is not None)
-        self.remove.setEnabled(score is not None)
+        photo = self._document.contents.photo
+        self.remove.setEnabled(bool(photo and photo.mask))
         if not (frame and score and frame.comparison):
             return
         self.jaccard.setText(score_text(score.jaccard, 5))
-        self.basis.setText(score.basis + "\ntuned on this mask" * self._document.is_tuned(frame))
+        is_tuned = photo is not None and photo.tuned == Tuned.of(frame.recipe)
+        self.basis.setText(f"{score.basis}\ntuned on this mask" if is_tuned else score.basis)
         self._title.setText(score.title)
         self.basis.setToolTip("The clusters were matched to the classes with this mask" if score.best_match else "")
         texts = [

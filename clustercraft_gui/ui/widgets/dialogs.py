@@ -2,7 +2,6 @@
 
 from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
-from typing import Literal
 
 from PySide6.QtCore import Qt
 from PySide6.QtGui import QColor
@@ -21,7 +20,7 @@ from ... import __version__
 from ...core.model.calibration import Scale
 from ...core.model.colours import Colour
 from ...core.model.text import shown
-from ..window.crashes import log_file
+from ..crashes import log_file
 from .controls import Spin, column, label, row
 from .remembered import recall, remember
 
@@ -115,12 +114,6 @@ def _answer(box: QMessageBox) -> QMessageBox.StandardButton:
     return _BUTTON(answer)
 
 
-def unsaved_work(parent: QWidget) -> Literal["save", "discard", "cancel"]:
-    detail = "Its classes, locks, region or learned centroids will otherwise be lost."
-    answer = _answer(_box(parent, "Save this recipe first?", detail, _BUTTON.Save | _BUTTON.Discard | _BUTTON.Cancel))
-    return "save" if answer == _BUTTON.Save else "discard" if answer == _BUTTON.Discard else "cancel"
-
-
 def confirm(parent: QWidget, question: str, detail: str) -> bool:
     box = _box(parent, question, detail, _BUTTON.Yes | _BUTTON.Cancel)
     box.setDefaultButton(_BUTTON.Cancel)  # Enter has often just closed a file dialog
@@ -156,7 +149,7 @@ def unexpected_error(parent: QWidget, details: str) -> None:
     """Not modal: the user can save at once, and an error in painting cannot nest dialogs."""
     if parent.findChild(QMessageBox, "crash"):
         return
-    advice = f"Your work is still open, and File > Save Recipe keeps it. The details are logged in {log_file()}."
+    advice = f"Your work is still open, and is being saved. The details are logged in {log_file()}."
     box = _box(parent, "Something went wrong inside ClusterCraft.", advice, _BUTTON.Ok)
     box.setObjectName("crash")
     box.setDetailedText(details)

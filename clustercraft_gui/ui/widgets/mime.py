@@ -1,9 +1,14 @@
 """Finds files and image data in what is dropped or pasted."""
 
+from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 
-from PySide6.QtCore import QMimeData
-from PySide6.QtGui import QImage
+from PySide6.QtCore import QBuffer, QMimeData
+from PySide6.QtGui import QImage, QImageWriter
+
+from ...core.runtime.errors import FileError
+from ...files.projects.pasted import keep_pasted
 
 # Lossless ones first: a clipboard offers one picture in several.
 _ENCODED_FORMATS = (
@@ -25,7 +30,23 @@ def can_open(mime: QMimeData) -> bool:
     return bool(dropped_paths(mime) or mime.hasImage() or _encoded_format(mime))
 
 
-def image_in(mime: QMimeData) -> bytes | QImage:
-    """The file itself where it is offered, since Qt's decoders drop depth, orientation and colour spaces."""
+def _as_png(image: QImage) -> bytes:
+    buffer = QBuffer()
+    writer = QImageWriter(buffer, b"png")
+    writer.setCompression(20)
+    if not writer.write(image):
+        raise FileError("The image data cannot be read.")
+    return bytes(buffer.data().data())
+
+
+def image_in(mime: QMimeData) -> Callable[[], Path]:
+    """Takes the image data now, and returns a slow function that makes a file of it.
+
+    The file itself is taken where it is offered, since Qt's decoders drop depth, orientation and colour spaces.
+    """
     name = _encoded_format(mime)
-    return (bytes(mime.data(name).data()) if name else b"") or QImage(mime.imageData())
+    content = bytes(mime.data(name).data()) if name else b""
+    if name and content:
+        return partial(keep_pasted, content, "." + name.removeprefix("image/") if name.startswith("image/") else ".png")
+    image = QImage(mime.imageData())
+    return lambda: keep_pasted(_as_png(image), ".png")

@@ -6,6 +6,7 @@ from typing import Any
 
 from PySide6.QtCore import (
     QAbstractTableModel,
+    QDateTime,
     QItemSelection,
     QItemSelectionModel,
     QModelIndex,
@@ -14,21 +15,22 @@ from PySide6.QtCore import (
     Qt,
     Signal,
 )
+from PySide6.QtGui import QColor
 from PySide6.QtWidgets import QHeaderView, QTableView
 
 from ...core.model.colours import Colour
 from .controls import plain_tip, swatch
-from .theme import icon
+from .theme import icon, tones
 
 Index = QModelIndex | QPersistentModelIndex
 _ROOT = QModelIndex()
 _ROLE = Qt.ItemDataRole
 # Qt asks for several roles of every cell in every frame, and plain integers compare fastest.
-_TEXT, _ICON, _EDIT, _TIP, _ALIGN, _TICK, _SPOKEN = map(
+_TEXT, _ICON, _EDIT, _TIP, _ALIGN, _TICK, _SPOKEN, _INK = map(
     int,
     (
         *(_ROLE.DisplayRole, _ROLE.DecorationRole, _ROLE.EditRole, _ROLE.ToolTipRole),
-        *(_ROLE.TextAlignmentRole, _ROLE.CheckStateRole, _ROLE.AccessibleDescriptionRole),
+        *(_ROLE.TextAlignmentRole, _ROLE.CheckStateRole, _ROLE.AccessibleDescriptionRole, _ROLE.ForegroundRole),
     ),
 )
 _LEFT, _RIGHT = (
@@ -54,6 +56,7 @@ class Cell:
     editable: bool = False
     tip: str = ""
     icon: str = ""
+    faded: bool = False
 
 
 def share_text(share: float | None) -> str:
@@ -66,6 +69,10 @@ def score_text(value: float | None, digits: int = 3) -> str:
 
 def amount_text(value: float) -> str:
     return f"{value:,.0f}" if value >= 1000 else f"{value:.4g}"
+
+
+def time_text(seconds: float) -> str:
+    return QDateTime.fromSecsSinceEpoch(int(seconds)).toString("d MMM, hh:mm")
 
 
 class _Model(QAbstractTableModel):
@@ -95,14 +102,18 @@ class _Model(QAbstractTableModel):
     def data(self, index: Index, role: int = _TEXT) -> Any:
         if role == _ALIGN:
             return _RIGHT if self.columns[index.column()].right else _LEFT
-        if role not in (_TEXT, _ICON, _EDIT, _TIP, _TICK, _SPOKEN):
+        if role not in (_TEXT, _ICON, _EDIT, _TIP, _TICK, _SPOKEN, _INK):
             return None
         cell = self.rows[index.row()][index.column()]
         if role == _ICON:
             return icon(cell.icon) if cell.icon else cell.colour and swatch(cell.colour)
+        if role == _INK:
+            return QColor(tones().faint) if cell.faded else None
         if role == _TICK:
             return None if cell.ticked is None else 2 * cell.ticked
-        return plain_tip(cell.tip or cell.text) if role == _TIP else cell.tip if role == _SPOKEN else cell.text
+        if role == _TIP:
+            return plain_tip(cell.tip or cell.text)
+        return cell.tip if role == _SPOKEN else cell.text
 
     def flags(self, index: Index) -> Qt.ItemFlag:
         cell = self.rows[index.row()][index.column()] if index.isValid() else Cell()

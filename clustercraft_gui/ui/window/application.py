@@ -13,7 +13,7 @@ from PySide6.QtWidgets import QApplication
 from ... import __version__
 from ...files.resources import RESOURCES
 from ...jobs.warm_up import compile_ahead
-from . import crashes
+from .. import crashes
 from .main_window import MainWindow
 
 
@@ -56,9 +56,10 @@ def run_window(files: Sequence[str]) -> int:
     application = Application()
     window = MainWindow()
     crashes.listeners.append(window.crashed.emit)
-    application.files_arrived.connect(window.loader.open)
+    application.files_arrived.connect(window.opener.open)
     window.show()
     compile_ahead()
     tune_interpreter()
-    window.loader.start([Path(name) for name in files])
+    window.welcome.look_for_last_work()
+    window.opener.start([Path(name) for name in files])
     return application.exec()

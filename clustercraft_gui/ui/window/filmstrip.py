@@ -1,25 +1,25 @@
 """A set of images: flip through them, learn a recipe from them, measure them."""
 
-from dataclasses import replace
 from pathlib import Path
 
-from PySide6.QtCore import QItemSelectionModel, QSize, Qt, QTimer
+from PySide6.QtCore import QItemSelectionModel, QSignalBlocker, QSize, Qt, QTimer
 from PySide6.QtGui import QAction, QImage, QResizeEvent
-from PySide6.QtWidgets import QFrame, QListWidget, QListWidgetItem
+from PySide6.QtWidgets import QListWidget, QListWidgetItem
 
-from ...core.model.recipe import Cleanup, Recipe
 from ...core.runtime.errors import FileError
+from ...core.runtime.memo import Memo
 from ...files.exports.names import display_names
 from ...files.images.reading import read_picture
-from ...files.sets.image_set import ImageSet
-from ...jobs.learn.learn import Learned, learn_recipe
 from ...jobs.segment.draw import Sampling, draw_photo
-from ..document import LEARNING, Document
-from ..opening import Loader
+from ...project.edits import without_photos
+from ..document import Document
+from ..opening import Opener
 from ..widgets import dialogs
 from ..widgets.controls import Choice, ElidedLabel, action, button, column, plain_tip, row, to_icon, to_image
+from ..widgets.drops import DropArea
 from ..widgets.table import score_text
 from ..workers import Worker
+from .learn import LearnActions
 
 _THUMBNAIL = QSize(72, 46)
 _MODES = {"alone": "Each image fitted alone", "frozen": "Frozen recipe"}
@@ -34,13 +34,14 @@ def _thumbnail(path: Path) -> QImage | None:
     return to_image(rgba).copy()
 
 
-class Filmstrip(QFrame):
-    def __init__(self, document: Document, loader: Loader, measure: QAction) -> None:
-        super().__init__()
-        self.setObjectName("bar")
-        self._document, self._loader = document, loader
+class Filmstrip(DropArea):
+    """Images that are dropped on it join the set."""
+
+    def __init__(self, document: Document, opener: Opener, add: QAction, measure: QAction) -> None:
+        super().__init__("bar")
+        self._document, self._opener = document, opener
         self._paths: tuple[Path, ...] = ()
-        self._wanted = 0  # ahead of the open image while loading, or where a file was refused
+        self._notes: Memo[list[str]] = Memo()
         self._asked: set[int] = set()
         self._thumbnails = Worker(self)
         self.strip = self._make_strip()
@@ -51,15 +52,19 @@ class Filmstrip(QFrame):
         self.previous = action(self, "&Previous Image", lambda: self._flip(-1), "PgUp")
         self.next = action(self, "&Next Image", lambda: self._flip(1), "PgDown")
         self.masks = action(self, "Pair &Masks from a Folder…", self._choose_masks)
-        tip = "Fit one recipe on the selected images or, if only one is selected, on all"
-        self.learn = action(self, "&Learn a Recipe", self._learn, "Ctrl+L", tip=tip)
-        self.close_set = action(self, "&Close the Set", lambda: document.set_images(None), icon="close")
-        self.keep = {
-            name: QAction(f"Learn with My {text}", self, checkable=True)
-            for name, text in (("k", "k"), ("lightness", "Lightness"), ("smooth", "Clean-up"))
-        }
-        self.menu_actions = [self.previous, self.next, self.masks, self.learn, *self.keep.values(), self.close_set]
+        self.learning = LearnActions(self, document, self._selected)
+        self.learn = self.learning.learn
+        self.remove = action(self, "&Remove the Selected Images", self._remove, "Del", tip="The files stay on disk")
+        self.remove.setShortcutContext(Qt.ShortcutContext.WidgetShortcut)
+        self.strip.addActions([add, self.remove])
+        self.strip.setContextMenuPolicy(Qt.ContextMenuPolicy.ActionsContextMenu)
+        self.close_set = action(self, "&Close the Set", document.workspace.close_set, icon="close")
+        self.menu_actions = [
+            *(self.previous, self.next, self.remove, self.masks),
+            *(self.learn, *self.learning.keep.values(), self.close_set),
+        ]
         buttons = (
+            button(add, "", ""),
             button(self.masks, text="Masks…"),
             button(self.learn, text="Learn"),
             button(measure, "primary", "Measure all…"),
@@ -70,8 +75,8 @@ class Filmstrip(QFrame):
         self._later.timeout.connect(self._load_thumbnail)
         self.strip.horizontalScrollBar().valueChanged.connect(lambda: self._later.start())
         document.images_changed.connect(self._refresh)
-        document.opened.connect(self._follow_image)
-        document.recipe_changed.connect(lambda: self.mode.display("frozen" if document.recipe.frozen else "alone"))
+        document.recipe_changed.connect(self._show_summary)
+        self.dropped.connect(opener.add_mime)
         self._refresh()
 
     def _make_strip(self) -> QListWidget:
@@ -89,29 +94,32 @@ class Filmstrip(QFrame):
         strip.currentRowChanged.connect(self._open_row)
         return strip
 
-    def _follow_image(self) -> None:
-        if self._document.path in self._paths:
-            self._wanted = self._paths.index(self._document.path)
-        self._refresh()
-
     def _refresh(self) -> None:
         images, path = self._document.images, self._document.path
         self.setVisible(images is not None)
         for each in self.menu_actions:
             each.setEnabled(images is not None)
-        self.strip.blockSignals(True)
-        if (paths := images.images if images else ()) != self._paths:
-            self._fill(paths)
-        if path in paths and not self._loader.worker.tasks and self.strip.currentRow() != paths.index(path):
-            self.strip.setCurrentRow(paths.index(path), QItemSelectionModel.SelectionFlag.ClearAndSelect)
-        self.strip.blockSignals(False)
-        if images:
-            place = f"{paths.index(path) + 1} of " if path in paths else ""
-            self.summary.setText(f"{place}{len(paths)} images, {len(images.masks) or 'none'} with a mask")
-            self.summary.setToolTip(plain_tip("; ".join(images.notes)[:1500]))
+        paths = images.images if images else ()
+        with QSignalBlocker(self.strip):
+            if paths != self._paths:
+                self._fill(paths)
+            if path in paths and self.strip.currentRow() != paths.index(path):
+                self.strip.setCurrentRow(paths.index(path), QItemSelectionModel.SelectionFlag.ClearAndSelect)
+        self._show_summary()
+
+    def _show_summary(self) -> None:
+        images, validation = self._document.images, self._document.contents.validation
+        self.mode.display("frozen" if self._document.recipe.frozen else "alone")
+        if images is None:
+            return
+        words = f"{self.strip.currentRow() + 1} of {len(images.images)}, {len(images.masks) or 'none'} with a mask"
+        if validation:
+            words += f" · cross-validated Jaccard {score_text(validation.jaccard)}"
+        self.summary.setText(words)
+        self.summary.setToolTip(plain_tip("; ".join([words, *self._notes.get(images, lambda: images.notes)])[:1500]))
 
     def _fill(self, paths: tuple[Path, ...]) -> None:
-        self._paths, self._asked, self._wanted = paths, set(), 0
+        self._paths, self._asked = paths, set()
         self._thumbnails.cancel()
         self.strip.clear()
         blank = QImage(_THUMBNAIL, QImage.Format.Format_ARGB32)
@@ -136,7 +144,7 @@ class Filmstrip(QFrame):
         first = max(0, self.strip.indexAt(self.strip.viewport().rect().adjusted(4, 10, 0, 0).topLeft()).row())
         in_sight = range(first, min(len(self._paths), first + self.strip.width() // _THUMBNAIL.width() + 1))
         number = next((number for number in in_sight if number not in self._asked), None)
-        if number is None or any(not task.cancelled for task in self._thumbnails.tasks):
+        if number is None or self._thumbnails.is_busy:
             return
         self._asked.add(number)
         path = self._paths[number]
@@ -150,61 +158,26 @@ class Filmstrip(QFrame):
 
     def _open_row(self, number: int) -> None:
         if number >= 0:
-            self._wanted = number
-            self._loader.flip(self._paths[number])
+            self._document.workspace.go_to(self._paths[number])
 
     def _flip(self, direction: int) -> None:
-        number = (self._wanted + direction) % len(self._paths)
+        number = (self.strip.currentRow() + direction) % len(self._paths)
         self.strip.setCurrentRow(number, QItemSelectionModel.SelectionFlag.ClearAndSelect)
+
+    def _selected(self) -> list[Path]:
+        return [self._paths[number] for number in sorted(index.row() for index in self.strip.selectedIndexes())]
+
+    def _remove(self) -> None:
+        paths = set(self._selected())
+        self._document.change("Remove images", lambda contents: without_photos(contents, paths))
 
     def _choose_mode(self, mode: str) -> None:
         document = self._document
-        if mode == "alone":
+        if mode == "frozen":
+            self.learning.freeze()
+        elif document.recipe.frozen:
             document.edit("Refit", document.recipe.with_settings())
-        elif document.source:
-            finished, state = document.snapshot(), self._state()
-            document.jobs.submit(
-                "Freezing", lambda: finished().frozen_recipe(), lambda recipe: self._adopt("Freeze", recipe, state)
-            )
-
-    def _state(self) -> object:
-        return self._paths, self._document.recipe
-
-    def _adopt(self, text: str, recipe: Recipe, state: object) -> bool:
-        """A job's recipe must not land unasked on work that was done meanwhile."""
-        question = "Use the new recipe?", "It replaces the changes made while it was being fitted."
-        if agreed := state == self._state() or dialogs.confirm(self, *question):
-            self._document.edit(text, recipe)
-            self._document.recipe_file = None
-        return agreed
 
     def _choose_masks(self) -> None:
         if folder := dialogs.folder(self, "Choose the folder of masks"):
-            self._loader.open_truth(folder)
-
-    def _learn(self) -> None:
-        document, images = self._document, self._document.images
-        assert images
-        chosen = [self._paths[number] for number in sorted(index.row() for index in self.strip.selectedIndexes())]
-        if len(chosen) > 1:
-            images = ImageSet(tuple(chosen), {path: images.masks[path] for path in chosen if path in images.masks})
-        recipe, fixed = document.recipe, {name for name, keep in self.keep.items() if keep.isChecked()}
-        if len(chosen) > 1 and images.masks:
-            recipe = replace(recipe, truth=document.survey.settle(recipe.truth))
-        if images.masks and "smooth" not in fixed:
-            recipe = replace(recipe, cleanup=Cleanup())
-
-        state, levels = self._state(), document.survey.levels
-
-        def done(learned: Learned) -> None:
-            if not self._adopt("Learn a recipe", learned.recipe, state):
-                return
-            words = learned.summary + "."
-            if learned.validation:
-                words += (
-                    f" Cross-validated Jaccard {score_text(learned.validation.jaccard)}, {learned.validation.subject}."
-                )
-            notes = "; ".join(learned.notes)
-            document.conclude(words + (f" Note: {notes[:300]}{'…' * (len(notes) > 300)}" if notes else ""))
-
-        document.jobs.submit(LEARNING, lambda: learn_recipe(images, recipe, fixed, levels), done)
+            self._opener.open_truth(folder)

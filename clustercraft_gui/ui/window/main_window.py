@@ -1,10 +1,10 @@
 """Assembles the window from its parts."""
 
-from PySide6.QtCore import QByteArray, QSize, Qt, Signal
-from PySide6.QtGui import QAction, QCloseEvent, QKeySequence
+from PySide6.QtCore import QByteArray, QEvent, QSize, Qt, Signal
+from PySide6.QtGui import QAction, QCloseEvent
 from PySide6.QtWidgets import QMainWindow, QMenu, QSizePolicy, QSplitter, QStackedWidget, QToolBar, QToolButton, QWidget
 
-from ...core.model.recipe import Recipe
+from ...core.model.text import shown
 from ..canvas.camera import Camera
 from ..canvas.playback import Player
 from ..canvas.stage import Stage
@@ -13,17 +13,19 @@ from ..canvas.tools import Tools
 from ..canvas.view_controls import ViewControls
 from ..document import Document
 from ..drawer.drawer import Drawer
-from ..opening import Loader
+from ..opening import Opener
 from ..panels.sidebar import Sidebar
 from ..widgets import dialogs
 from ..widgets.controls import action, boxed, button, column
 from ..widgets.drops import DropArea, pass_drops_on
 from ..widgets.remembered import recall, remember
-from ..widgets.theme import Theme, set_icon
+from ..widgets.theme import Theme
 from ..workers import Worker
-from .export import Exporter
+from .export import ExportActions
 from .file_actions import FileActions
 from .filmstrip import Filmstrip
+from .history import HistoryActions
+from .saving import FileNotice, SaveActions
 from .status import Banner, Doubts, StatusBar
 from .welcome import Welcome
 
@@ -55,25 +57,25 @@ class MainWindow(QMainWindow):
         self.theme = Theme(self)
         document = self.document = Document(self)
         self.player, self.camera, self.tools = Player(document), Camera(self), Tools(self, document)
-        self.exporter = Exporter(self, document)
-        loader = self.loader = Loader(self, document, self.exporter.may_replace)
-        self.files = FileActions(self, loader)
-        self.welcome, self.banner = Welcome(loader, self.files.open), Banner(document)
-        self.stage, self.timeline = Stage(document, self.camera, self.tools, loader), Timeline(document, self.player)
+        opener = self.opener = Opener(self, document)
+        self.files, self.history = FileActions(self, document, opener), HistoryActions(self, document)
+        self.save, self.export_actions = SaveActions(self, document), ExportActions(self, document)
+        self.welcome, self.banner = Welcome(document, opener, self.files.open), Banner(document)
+        self.notice = FileNotice(document, opener)
+        self.stage, self.timeline = Stage(document, self.camera, self.tools, opener), Timeline(document, self.player)
         self.doubts = Doubts(document)
-        self.drawer = Drawer(document, self.player, loader, self.theme)
-        self.sidebar = Sidebar(document, loader, self.drawer.tuning.search)
-        self.filmstrip = Filmstrip(document, loader, self.drawer.measurements.measure)
+        self.drawer = Drawer(document, self.player, self.theme)
+        self.sidebar = Sidebar(document, opener, self.drawer.tune.search)
+        self.filmstrip = Filmstrip(document, opener, self.files.add, self.drawer.measurements.measure)
         self.views = ViewControls(document, self.camera, self.theme)
-        stoppable = [loader.worker, document.jobs, loader.masks, document.live]
-        self.status = StatusBar(document, self.camera, [loader.starter, *stoppable, loader.surveyor], stoppable)
+        stoppable = [opener.worker, document.jobs, opener.masks, document.live]
+        self.status = StatusBar(document, self.camera, [opener.starter, *stoppable, opener.lookout.surveyor], stoppable)
         self.setStatusBar(self.status)
         self._lay_out()
         self._add_menus()
         self._add_toolbar()
         self.crashed.connect(lambda details: dialogs.unexpected_error(self, details))
-        document.opened.connect(self._show_work)
-        document.images_changed.connect(self._show_work)
+        document.project_changed.connect(self._show_work)
         self._show_work()
         self.drawer.toggled.connect(self.filmstrip.make_room)
         self.resize(QSize(1280, 800).boundedTo(self.screen().availableSize() - QSize(0, 40)))
@@ -90,42 +92,44 @@ class MainWindow(QMainWindow):
         self._pages.addWidget(self.welcome)
         self._pages.addWidget(self._sides)
         everything = DropArea()
-        everything.dropped.connect(self.loader.open_mime)
-        layout = column(self.banner, self._pages, spacing=0)
-        layout.setStretch(1, 1)
+        everything.dropped.connect(self.opener.open_mime)
+        layout = column(self.notice, self.banner, self._pages, spacing=0)
+        layout.setStretch(2, 1)
         everything.setLayout(layout)
         self.setCentralWidget(everything)
         pass_drops_on(everything)
 
     def _add_menus(self) -> None:
-        files, exporter, views, side, drawer = self.files, self.exporter, self.views, self.sidebar, self.drawer
-        keys, history, bar = QKeySequence.StandardKey, self.document.history, self.menuBar()
-        self.undo, self.redo = history.createUndoAction(self, "&Undo"), history.createRedoAction(self, "&Redo")
-        for each, shortcut, icon in ((self.undo, keys.Undo, "undo"), (self.redo, keys.Redo, "redo")):
-            each.setShortcuts(shortcut)
-            each.setIconVisibleInMenu(False)
-            set_icon(each, icon)
-        self._exports = _fill(QMenu("&Export", self), *exporter.exports.values())
+        files, export_actions, views, side, drawer = (
+            self.files,
+            self.export_actions,
+            self.views,
+            self.sidebar,
+            self.drawer,
+        )
+        history, save, bar = self.history, self.save, self.menuBar()
+        self._exports = _fill(QMenu("&Export", self), *export_actions.exports.values())
         _fill(
             bar.addMenu("&File"),
             *(
                 files.open,
                 files.open_folder,
+                files.add,
                 files.recent,
                 _fill(QMenu("Open Sa&mple", self), *self.welcome.samples),
                 None,
             ),
             *(side.truth.load, side.truth.remove, None),
-            *(exporter.save, exporter.save_as, self._exports, None),
+            *(save.project, save.project_as, save.recipe, self._exports, None),
             action(self, "&Quit", self.close, "Ctrl+Q"),
         )
         _fill(
             bar.addMenu("&Edit"),
-            self.undo,
-            self.redo,
-            action(self, "&Start Over", lambda: self.document.edit("Start over", Recipe())),
+            self.history.undo,
+            self.history.redo,
+            history.start_over,
             None,
-            exporter.copy,
+            export_actions.copy,
             files.paste,
             None,
             views.deselect,
@@ -138,7 +142,7 @@ class MainWindow(QMainWindow):
         run = _fill(
             bar.addMenu("&Run"),
             *(*self.timeline.menu_actions, None, side.clusters.fewer, side.clusters.more),
-            *(drawer.show_sweep, drawer.tuning.search, None, self.status.cancel),
+            *(drawer.show_sweep, drawer.tune.search, None, self.status.cancel),
         )
         steer = _fill(
             bar.addMenu("&Steer"),
@@ -151,6 +155,7 @@ class MainWindow(QMainWindow):
             None,
             drawer.measurements.measure,
             drawer.measurements.overlays,
+            drawer.measurements.show_table,
         )
         _fill(bar.addMenu("&Help"), action(self, "&About ClusterCraft", lambda: dialogs.about(self)))
         self._need_an_image = [
@@ -159,6 +164,7 @@ class MainWindow(QMainWindow):
             batch.menuAction(),
             drawer.show_plots,
             drawer.show_sweep,
+            files.add,
         ]
 
     def _add_toolbar(self) -> None:
@@ -171,7 +177,7 @@ class MainWindow(QMainWindow):
         export.setPopupMode(QToolButton.ToolButtonPopupMode.InstantPopup)
         self.views.setSizePolicy(QSizePolicy.Policy.Expanding, QSizePolicy.Policy.Preferred)
         for group in (
-            (button(self.files.open, "", "Open"), button(self.undo, "", ""), button(self.redo, "", "")),
+            (button(self.files.open, "", "Open"), button(self.history.undo, "", ""), button(self.history.redo, "", "")),
             (self.views,),
             (button(self.drawer.show_sweep, ""), button(self.drawer.show_plots, ""), export),
         ):
@@ -182,23 +188,35 @@ class MainWindow(QMainWindow):
         self.addToolBar(toolbar)
 
     def _show_work(self) -> None:
-        source = self.document.source
-        working = bool(source or self.document.images)
+        path, file = self.document.path, self.document.project.file
+        working = path is not None
         if self._pages.currentIndex() != working:
             self._pages.setCurrentIndex(working)
             self.sidebar.clusters.k.slider.setFocus()
         self._toolbar.setVisible(working)
         for each in self._need_an_image:
             each.setEnabled(working)
-        self.setWindowTitle(
-            f"{source.picture.name.replace('[*]', '[*][*]')} – ClusterCraft" if source else "ClusterCraft"
-        )
+        names = [shown(each).replace("[*]", "[*][*]") for each in (path, file) if each]
+        self.setWindowTitle(" – ".join([*names, "ClusterCraft"]))
+
+    def changeEvent(self, event: QEvent) -> None:
+        """Someone who comes back to the window may just have plugged in the disk with the missing files."""
+        if (
+            event.type() == QEvent.Type.ActivationChange
+            and self.isActiveWindow()
+            and self.document.project.missing_files
+        ):
+            self.opener.lookout.check_files()
+        super().changeEvent(event)
+
+    def _may_quit(self) -> bool:
+        is_writing = any(not task.cancelled for task in self.document.jobs.tasks if task.writes)
+        if is_writing and not dialogs.confirm(self, "Stop writing and quit?", "An export or batch is still running."):
+            return False
+        return self.save.may_quit()
 
     def closeEvent(self, event: QCloseEvent) -> None:
-        busy = any(not task.cancelled for task in self.document.jobs.tasks if task.writes)
-        if (
-            busy and not dialogs.confirm(self, "Stop writing and quit?", "An export or batch is still running.")
-        ) or not self.exporter.may_replace():
+        if not self._may_quit():
             event.ignore()
             return
         remember("geometry", self.saveGeometry())
@@ -209,4 +227,5 @@ class MainWindow(QMainWindow):
             worker.cancel()
         for worker in workers:
             worker.close()
+        self.document.workspace.autosave.close()
         event.accept()

@@ -4,12 +4,12 @@ import time
 from collections.abc import Sequence
 
 from PySide6.QtCore import QTimer
-from PySide6.QtWidgets import QFrame, QProgressBar, QStatusBar, QWidget
+from PySide6.QtWidgets import QFrame, QProgressBar, QStatusBar
 
 from ...core.model.colours import to_hex
 from ..canvas.camera import Camera
-from ..canvas.tools import Tools, label_at
-from ..document import Document, Tool
+from ..canvas.tools import label_at
+from ..document import Document
 from ..widgets.controls import ElidedLabel, action, boxed, button, label, restyle, row, swatch
 from ..workers import Task, Worker
 
@@ -29,7 +29,7 @@ class Banner(QFrame):
         self._timer = QTimer(self, singleShot=True, interval=8000)
         self._timer.timeout.connect(self.hide)
         document.told.connect(self._say)
-        document.history.indexChanged.connect(self._drop_failure)
+        document.recipe_changed.connect(self._drop_failure)
         self.hide()
 
     def _drop_failure(self) -> None:
@@ -62,24 +62,6 @@ class Doubts(QFrame):
         doubts = self._document.result.doubts if self._document.result else ()
         self.text.setText(f"Check this image: {'; '.join(doubts)}.")
         self.setVisible(bool(doubts))
-
-
-class ToolHint(QFrame):
-    """Says what a click will do while a tool is active."""
-
-    def __init__(self, document: Document, tools: Tools, parent: QWidget) -> None:
-        super().__init__(parent)
-        self.setObjectName("banner")
-        self._tools, self._text = tools, ElidedLabel("")
-        done = action(self, "Done", lambda: document.set_tool(Tool()), tip="Put the tool down (Esc)")
-        self.setLayout(row(self._text, button(done), margins=(14, 1)))
-        document.tool_changed.connect(self._refresh)
-        document.recipe_changed.connect(self._refresh)
-        self.hide()
-
-    def _refresh(self) -> None:
-        self._text.setText(self._tools.hint)
-        self.setVisible(bool(self._tools.hint))
 
 
 def _time_left(task: Task) -> str:
@@ -123,8 +105,7 @@ class StatusBar(QStatusBar):
 
     def _show_notes(self) -> None:
         result = self._document.result
-        assert result
-        self.notes.setText("; ".join(result.image_notes))
+        self.notes.setText("; ".join(result.image_notes) if result else "")
 
     def _show_pixel(self, pixel: tuple[int, int] | None) -> None:
         frame, self._hovered = self._document.frame, pixel
@@ -136,12 +117,9 @@ class StatusBar(QStatusBar):
         colour, number = to_hex(frame.picture.pixels[y, x]), label_at(frame, x, y)
         belongs = "left out" if number is None else f"cluster {number}"
         if number is not None and frame.classes:
-            belongs += (
-                " · "
-                + frame.classes[
-                    frame.labelling.part_labels[y, x] if frame.is_cleaned else frame.labelling.part_numbers[number]
-                ].name[:30]
-            )
+            labelling = frame.labelling
+            part = labelling.part_labels[y, x] if frame.is_cleaned else labelling.part_numbers[number]
+            belongs += f" · {frame.classes[part].name[:30]}"
         self._dot.setPixmap(swatch(colour).pixmap(14))
         self.pixel.setText(f"{colour} · {belongs} · {x}, {y}")
 

@@ -7,9 +7,13 @@ from PySide6.QtGui import QAction, QBrush, QIcon, QImage, QImageReader, QPainter
 from PySide6.QtWidgets import QFrame, QToolButton
 
 from ...files.resources import RESOURCES
-from ..opening import Loader
-from ..widgets.controls import action, button, column, label, row, to_icon
+from ...project.shelf import Card
+from ..document import Document
+from ..opening import Opener
+from ..widgets.controls import ElidedLabel, action, boxed, button, column, label, row, to_icon
 from ..widgets.drops import DropArea
+from ..widgets.table import time_text
+from ..workers import Worker
 
 SAMPLES = {
     "Coffee": ("coffee.jpg",),
@@ -34,13 +38,13 @@ def _thumbnail(name: str) -> QIcon:
 
 
 class Welcome(QFrame):
-    def __init__(self, loader: Loader, open_action: QAction) -> None:
+    def __init__(self, document: Document, opener: Opener, open_action: QAction) -> None:
         super().__init__()
         self.setObjectName("welcome")
         self.samples: list[QAction] = []
         cards = row(None, spacing=10)
         for name, names in SAMPLES.items():
-            sample = action(self, name, partial(loader.open, [RESOURCES / "samples" / file for file in names]))
+            sample = action(self, name, partial(opener.open, [RESOURCES / "samples" / file for file in names]))
             sample.setIcon(_thumbnail(names[0]))
             card = button(sample, "sample")
             card.setToolButtonStyle(Qt.ToolButtonStyle.ToolButtonTextUnderIcon)
@@ -52,20 +56,41 @@ class Welcome(QFrame):
         logo.setPixmap(QIcon(str(RESOURCES / "clustercraft.png")).pixmap(72))
         choose: QToolButton = button(action(self, "Choose a photo…", open_action.trigger), "primary")
         title = label(_INVITATION, "title")
-        loader.worker.busy_changed.connect(lambda: title.setText("Opening…" if loader.worker.tasks else _INVITATION))
+        opener.worker.busy_changed.connect(lambda: title.setText("Opening…" if opener.worker.tasks else _INVITATION))
         lines = (
             logo,
             title,
-            label("or paste one. A photo with its mask, a folder or a recipe works too.", "muted"),
+            label("or paste one. A photo with its mask, a folder or a project works too.", "muted"),
             choose,
         )
         target = DropArea("drop")
-        target.dropped.connect(loader.open_mime)
+        target.dropped.connect(opener.open_mime)
         target.setFixedWidth(604)
         target.setLayout(column(*(row(None, line, None) for line in lines), margins=(24, 32), spacing=12))
+        self._cards: list[Card] = []
+        self.carry_on = action(self, "Carry on", lambda: opener.carry_on(self._cards[0]))
+        self.last_work = ElidedLabel("")
+        self._offer = boxed(row(self.last_work, button(self.carry_on), margins=(14, 0)))
+        self._offer.setFixedWidth(target.width())
+        self._offer.hide()
+        self._autosave, self._worker = document.workspace.autosave, Worker(self)
         invitation = row(None, label("Or try a sample", "muted"), None)
         self.setLayout(
             column(
-                None, row(None, target, None), column(invitation, cards, spacing=6), None, margins=(12, 12), spacing=24
+                None,
+                column(row(None, target, None), row(None, self._offer, None), spacing=12),
+                column(invitation, cards, spacing=6),
+                None,
+                margins=(12, 12),
+                spacing=24,
             )
         )
+
+    def look_for_last_work(self) -> None:
+        self._worker.submit("Looking for earlier work", self._autosave.left_behind, self._offer_latest)
+
+    def _offer_latest(self, cards: list[Card]) -> None:
+        if cards:
+            self._cards = cards
+            self.last_work.setText(f"Your last work, {time_text(cards[0].time)}: {cards[0].title}")
+            self._offer.show()

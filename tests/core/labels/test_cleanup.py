@@ -5,8 +5,10 @@ from hypothesis import strategies as st
 from skimage.measure import label
 
 from clustercraft_gui import segment
+from clustercraft_gui.core.labels.cleanup import clean
 from clustercraft_gui.core.labels.smoothing import _SIMILARITY, smooth
 from clustercraft_gui.core.labels.specks import remove_small
+from clustercraft_gui.core.model.recipe import Cleanup
 from tests.scenes import disc, leaf, photo
 
 
@@ -58,8 +60,8 @@ def test_a_larger_radius_is_the_same_vote_on_ever_wider_grids(radius, strides):
 def test_a_radius_removes_a_patch_that_half_of_it_leaves(radius, too_small):
     labels = disc(120, 120, 60, 60, radius).astype(np.uint8)
     plain = np.zeros((120, 120, 3), np.uint8)
-    assert smooth(plain, labels, None, too_small).any()
-    assert not smooth(plain, labels, None, radius).any()
+    assert clean(plain, labels, None, Cleanup(too_small)).any()
+    assert not clean(plain, labels, None, Cleanup(radius)).any()
 
 
 def test_smoothing_keeps_a_thin_line_that_the_photo_shows():

@@ -67,3 +67,9 @@ def test_learning_leaves_fine_detail_that_clean_up_would_remove(tmp_path):
         save(dots, tmp_path / f"masks/{number}.png")
     learned = learn(tmp_path / "images", tmp_path / "masks")
     assert not learned.recipe.cleanup and learned.validation.jaccard == 1
+
+
+def test_without_masks_a_frozen_recipe_with_classes_is_not_fitted_anew(tmp_path):
+    by_hand = segment(leaf()[0], k=3, classes={"rust": [SPOT]}).frozen_recipe()
+    paths = [save(photo(seed), tmp_path / f"{seed}.png") for seed in range(2)]
+    assert learn(paths, recipe=by_hand).recipe == by_hand != learn(paths, recipe=by_hand, k=3).recipe

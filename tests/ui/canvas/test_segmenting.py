@@ -63,8 +63,8 @@ def test_a_held_slider_shows_finished_results_and_makes_one_undo_entry(app):
     assert [(frame.k, frame.step) for frame in frames] == [(9, None), (14, None), (20, None)]
     assert np.array_equal(frames[-1].labels, segment(SAMPLES / "cat.jpg", k=20).labels)
     app.window.player.speed = "Instant"
-    assert app.trigger(app.window.undo).k == 5
-    assert app.trigger(app.window.redo).k == 20
+    assert app.trigger(app.window.history.undo).k == 5
+    assert app.trigger(app.window.history.redo).k == 20
 
 
 def test_an_older_result_never_replaces_a_newer(app):
@@ -179,7 +179,7 @@ def test_raw_image_data_can_be_dropped_and_pasted_and_the_result_copied(app):
     image.fill(0xFF102030)
     assert app.drop(image=image).clusters[0].colour == "#102030"
     app.choose(app.side.clusters.palette_choice, "classic")
-    app.trigger(app.window.exporter.copy)
+    app.trigger(app.window.export_actions.copy)
     pasted = app.trigger(app.window.files.paste)
     assert (pasted.labelling.cluster_colours, pasted.labels.shape) == (["#008000"], (20, 31))
     QGuiApplication.clipboard().clear()
@@ -190,7 +190,7 @@ def test_exports_come_from_the_finished_run(app, tmp_path):
     app.window.timeline.scrubber.setValue(0)
     app.side.clusters.k.spin.setValue(6)
     app.answer("file_to_save", tmp_path / "labels.png")
-    app.trigger(app.window.exporter.exports["labels"])
+    app.trigger(app.window.export_actions.exports["labels"])
     assert np.array_equal(load(tmp_path / "labels.png"), segment(SAMPLES / "cat.jpg", k=6).labels)
 
 

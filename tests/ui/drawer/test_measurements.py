@@ -46,7 +46,7 @@ def test_a_cancelled_batch_leaves_whole_files_and_a_usable_window(app, tmp_path)
     page.measure.trigger()
     app.qtbot.waitUntil(lambda: bool(page.table.rows))
     app.trigger(app.window.status.cancel)
-    assert page.summary.text().startswith("Stopped") and page.measure.isEnabled()
+    assert "Stopped after" in page.summary.text() and page.measure.isEnabled()
     assert not list((tmp_path / "out").rglob("*.part"))
     table = (tmp_path / "out/unfinished/measurements.csv").read_text()
     assert table.count(",ok,") + table.count(",cancelled,") == 400
@@ -57,7 +57,11 @@ def test_flipping_passes_a_damaged_file(app, tmp_path):
     (images / "leaf0b.png").write_text("no")
     app.drop(images)
     app.trigger(app.window.filmstrip.next)
-    assert "leaf0b.png" in app.message
+    assert (
+        "leaf0b.png" in app.window.stage.problem.text()
+        and not app.pane.isVisible()
+        and not app.side.clusters.table.rows
+    )
     assert app.trigger(app.window.filmstrip.next).picture.name == "leaf1.png"
 
 
@@ -84,7 +88,7 @@ def test_classes_made_on_one_photo_are_frozen_for_a_folder_or_by_a_recipe(app, t
     app.trigger(app.side.classes.add)
     app.click_pixel(40, 35)
     app.answer("file_to_save", tmp_path / "spots.json")
-    app.trigger(app.window.exporter.save)
+    app.trigger(app.window.save.recipe)
     assert app.drop(images).run.frozen
     app.trigger(app.window.filmstrip.close_set)
     assert not app.drop(tmp_path / "spots.json").run.frozen

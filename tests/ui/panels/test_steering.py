@@ -40,7 +40,7 @@ def test_given_inks_become_despeckled_plates(opened, tmp_path):
     opened.trigger(opened.side.picks.only)
     result = opened.type(opened.side.cleanup.min_size.spin, 30)
     opened.answer("folder", tmp_path / "plates")
-    opened.trigger(opened.window.exporter.exports["plates"])
+    opened.trigger(opened.window.export_actions.exports["plates"])
     plates = sorted((tmp_path / "plates").iterdir())
     assert [path.stem[-6:] for path in plates] == ["785a3c", "3c9632", "e6c828", "ffffff", "7a5c3e"]
     assert [(~np.asarray(load(path))).sum() for path in plates] == [part.pixels for part in result.clusters]
@@ -69,7 +69,7 @@ def test_the_score_says_whose_classes_it_is_for(opened, tmp_path):
     assert opened.side.truth.basis.text() == "your classes"
     opened.click_cell(opened.side.classes.table, 1, 0)
     assert opened.choose(opened.side.classes.pairing, "none").jaccard == 0.5
-    opened.trigger(opened.window.undo)
+    opened.trigger(opened.window.history.undo)
     assert opened.click_pixel(*SPOT).jaccard < 0.5
 
 
@@ -93,9 +93,9 @@ def test_regions_and_scale(opened):
 def test_a_region_that_leaves_nothing_is_taken_back(opened):
     opened.trigger(opened.side.region.exclude)
     opened.drag(opened.pane, opened.at(-3, -3), opened.at(125, 95))
-    assert opened.settle().recipe.region is opened.document.recipe.region is None
+    assert opened.settle().counted.region is opened.document.contents.photo.region is None
     assert "no pixels" in opened.message
-    assert opened.trigger(opened.window.undo).k == 5
+    assert opened.trigger(opened.window.history.undo).k == 5
 
 
 def test_stepping_alternates_assign_and_update(app):
@@ -146,21 +146,17 @@ def test_the_sweep_suggests_and_a_click_adopts(opened):
 def test_finding_the_best_settings_adopts_them_and_says_so(app):
     app.drop(SAMPLES / "leaves.jpg", SAMPLES / "leaves_mask.png")
     before = app.type(app.side.clusters.k.spin, 3).jaccard
-    result = app.trigger(app.window.drawer.tuning.search)
+    result = app.trigger(app.window.drawer.tune.search)
     assert result.jaccard > before
-    assert app.window.drawer.tuning.table.rows[0][1].text == f"{result.jaccard:.3f}"
+    assert app.window.drawer.tune.table.rows[0][1].text == f"{result.jaccard:.3f}"
     assert "tuned on this mask" in app.side.truth.basis.text()
 
 
-def test_a_saved_recipe_restores_the_work_and_unsaved_work_asks(opened, tmp_path):
+def test_a_saved_recipe_restores_the_work(opened, tmp_path):
     opened.drop(save(CLASSES, tmp_path / "drawn.png"), on=opened.side.truth)
     made = make_classes(opened)
-    asked = opened.answer("unsaved_work", "cancel")
-    assert opened.drop(SAMPLES / "cat.jpg").source is made.source
-    assert not opened.window.close()
-    assert len(asked) == 2
-    opened.answer("unsaved_work", "save")
     opened.answer("file_to_save", tmp_path / "work.json")
+    opened.trigger(opened.window.save.recipe)
     assert not opened.drop(SAMPLES / "cat.jpg").classes
     opened.answer("moved_image", (tmp_path / "leaf.png").rename(tmp_path / "moved.png"))
     restored = opened.drop(tmp_path / "work.json")

@@ -4,6 +4,7 @@ import gc
 import os
 import sys
 import weakref
+from dataclasses import replace
 from random import Random
 
 import numpy as np
@@ -12,18 +13,19 @@ from PySide6.QtCore import QEvent, QPoint, QSettings
 from PySide6.QtWidgets import QApplication, QMessageBox
 
 from clustercraft_gui.core.model.calibration import Scale
-from clustercraft_gui.files.images.reading import read_picture
+from clustercraft_gui.core.model.region import joined
 from clustercraft_gui.jobs.export import EXPORTS
 from clustercraft_gui.jobs.segment import source
 from clustercraft_gui.jobs.segment.result import derive
-from clustercraft_gui.ui import workers
+from clustercraft_gui.project import autosave
+from clustercraft_gui.ui import crashes, workers
 from clustercraft_gui.ui.widgets.remembered import recent_files
-from clustercraft_gui.ui.window import crashes
 from clustercraft_gui.ui.window.main_window import MainWindow
 from tests.scenes import disc, leaf_folder, photo, save
 from tests.ui.driver import LEFT, SAMPLES, Driver
 
 ACTIONS = int(os.environ.get("CLUSTERCRAFT_ACTIONS", "400"))
+LIFE = 100  # actions, after which the window quits or is killed, and another carries on
 SEED = int(os.environ.get("CLUSTERCRAFT_SEED", "0"))
 
 
@@ -37,7 +39,10 @@ def make_files(folder):
         save(photo(2)[..., 0] * np.uint16(9), folder / "deep.png"),
         save(np.dstack([photo(3, 90, 120), disc() * np.uint8(255)]), folder / "cutout.png"),
     ]
-    extras = [folder / name for name in ("set", "set", "bad.jpg", "bad.json", "gone.png", "out.json")]
+    extras = [
+        folder / name
+        for name in ("set", "set", "bad.jpg", "bad.json", "gone.png", "out.json", "0.clustercraft", "1.clustercraft")
+    ]
     return [*images.iterdir(), *others, *extras], [*masks.iterdir(), masks, others[0], folder / "bad.jpg"]
 
 
@@ -68,7 +73,7 @@ def moves(app, random, folder, files, masks):
                 side.classes.table,
                 side.truth.table,
                 side.picks.table,
-                window.drawer.tuning.table,
+                window.drawer.tune.table,
                 window.drawer.measurements.table,
             ]
         )
@@ -79,13 +84,33 @@ def moves(app, random, folder, files, masks):
             app.qtbot.mouseClick(table.viewport(), LEFT, pos=cell.topLeft() + QPoint(10, 12))
 
     def export():
-        kind = random.choice(list(window.exporter.exports))
+        kind = random.choice(list(window.export_actions.exports))
         app.answer(
             "file_to_save",
             folder / f"out{random.choice(list(EXPORTS[kind].formats or ['']))}".replace("out.json", "palette.json"),
         )
-        press(window.exporter.exports[kind])
+        press(window.export_actions.exports[kind])
         app.answer("file_to_save", folder / "out.json")
+
+    def save_project():
+        app.answer("file_to_save", folder / f"{random.randrange(2)}.clustercraft")
+        press(window.save.project, window.save.project_as)
+        app.answer("file_to_save", folder / "out.json")
+
+    def move_the_set():
+        """Away and back, or away for the window to find."""
+        here, there = folder / "set", folder / "moved"
+        if there.exists() and not here.exists():
+            there.rename(here)
+        elif not there.exists():
+            here.rename(there)
+        app.answer("folder", folder)
+        press(window.notice.find_files, film.next)
+        app.answer("folder", folder / "out")
+
+    def reopen():
+        window.files.recent.aboutToShow.emit()
+        press(*window.files.recent.actions(), *window.files.unsaved.actions())
 
     timeline, film, drawer = window.timeline, window.filmstrip, window.drawer
     return [
@@ -100,7 +125,7 @@ def moves(app, random, folder, files, masks):
             side.settings.space, side.settings.start, side.clusters.palette_choice, side.classes.pairing, film.mode
         ),
         lambda: press(*timeline.menu_actions),
-        lambda: press(window.undo, window.undo, window.redo),
+        lambda: press(window.history.undo, window.history.undo, window.history.redo),
         lambda: press(*window.views.styles.values(), *window.views.zoom_actions, window.views.deselect),
         lambda: press(
             side.picks.lock,
@@ -113,7 +138,8 @@ def moves(app, random, folder, files, masks):
         lambda: press(
             side.picks.only,
             side.picks.remove,
-            side.region.clear_region,
+            side.region.clear_own,
+            side.region.clear_shared,
             side.classes.remove,
             side.classes.adopt,
             side.classes.recolour,
@@ -124,9 +150,10 @@ def moves(app, random, folder, files, masks):
             side.truth.remove,
             side.clusters.refit,
             side.clusters.reset,
-            window.exporter.save,
+            window.save.recipe,
+            side.region.apply_to_all,
         ),
-        lambda: press(drawer.show_plots, drawer.show_sweep, drawer.tuning.search, drawer.close_drawer),
+        lambda: press(drawer.show_plots, drawer.show_sweep, drawer.tune.search, drawer.close_drawer),
         lambda: press(
             film.next,
             film.previous,
@@ -140,6 +167,9 @@ def moves(app, random, folder, files, masks):
         lambda: app.qtbot.mouseClick(app.pane, LEFT, pos=point()),
         lambda: app.drag(app.pane, point(), point(), point()),
         lambda: random.choice(list(side.sections.values())).header.click(),
+        lambda: app.drop(random.choice(files), on=film, wait=False),
+        lambda: press(film.remove, window.history.start_over, drawer.measurements.show_table),
+        lambda: random.choice([save_project, save_project, reopen, reopen, move_the_set])(),
         click_table,
         export,
     ]
@@ -149,8 +179,12 @@ def check_against_a_fresh_run(app):
     shown, document = app.settle(), app.document
     if shown is None:
         return
-    assert (shown.source, shown.recipe, shown.truth) == (document.source, document.recipe, document.truth)
-    fresh = derive(source.Source(read_picture(document.path, document.recipe.levels)), document.recipe, document.truth)
+    assert (shown.picture.path, shown.recipe, shown.truth) == (document.path, document.recipe, document.truth)
+    assert shown.counted.region == joined(document.recipe.region, document.contents.photo.region)
+    if shown.truth:
+        assert shown.truth.path == document.contents.photo.mask
+    own = source.Source(shown.source.picture, shown.source.set_levels, document.contents.photo.region)
+    fresh = derive(own, document.recipe, document.truth)
     fresh = fresh if shown.step is None else fresh.at(shown.step, shown.updated)
     assert np.array_equal(shown.labelling.part_labels, fresh.labelling.part_labels)
     assert (shown.clusters, shown.classes, shown.score) == (fresh.clusters, fresh.classes, fresh.score)
@@ -158,30 +192,62 @@ def check_against_a_fresh_run(app):
     assert app.side.clusters.k.spin.value() == document.recipe.settings.k
 
 
+def described(project):
+    table, album = project.table, project.contents.album
+    rows = [table.rows.get(photo.number) for photo in album.photos] if table else None
+    return replace(project.contents, masks_are_new=False), rows, table and (table.summary, table.recipe)
+
+
+def kill(window):
+    """Stops a window as a kill does, some seconds after the last action: nothing more is written."""
+    autosave = window.document.workspace.autosave
+    autosave.flush = lambda: ""
+    assert window.close()
+
+
+def is_saved(window):
+    autosave = window.document.workspace.autosave
+    with autosave._writing:
+        return not autosave._waiting
+
+
 @pytest.mark.timeout(300 + ACTIONS)
 def test_random_actions(app, qtbot, monkeypatch, tmp_path):
     random, (files, masks) = Random(SEED), make_files(tmp_path)
     answers = {"folder": tmp_path / "out", "file_to_save": tmp_path / "out.json", "colour": "#123456", "confirm": True}
-    for dialog, value in (
-        answers | {"scale": Scale(10, 1, "mm"), "moved_image": None, "unsaved_work": "discard"}
-    ).items():
+    for dialog, value in (answers | {"scale": Scale(10, 1, "mm"), "moved_image": None}).items():
         app.answer(dialog, value)
-    for done in range(0, ACTIONS, 200):
+    monkeypatch.setattr(autosave, "_DELAY", 0.02)
+    left = None
+    for done in range(0, ACTIONS, LIFE):
         driver = Driver(qtbot, monkeypatch)
-        driver.window.player.speed = "Fast"
-        driver.drop(files[done // 200 % 7])
-        options = moves(driver, random, tmp_path, files, masks)
+        window, document = driver.window, driver.document
         try:
-            for _ in range(200):
+            driver.settle()
+            if left:
+                window.welcome.carry_on.trigger()
+                driver.settle()
+                assert described(document.project) == left
+            if not left or random.random() < 0.5:
+                driver.drop(files[done // LIFE % 9])
+            window.player.speed = "Fast"
+            options = moves(driver, random, tmp_path, files, masks)
+            for _ in range(LIFE):
                 random.choice(options)()
                 qtbot.wait(random.choice([1, 1, 3, 15]))
                 if random.random() < 0.1:
                     check_against_a_fresh_run(driver)
-            driver.side.clusters.k.spin.setValue(250)
+            driver.settle()
+            if done // LIFE % 2:
+                qtbot.waitUntil(lambda window=window: is_saved(window))
+                kill(window)
+            else:
+                driver.side.clusters.k.spin.setValue(250)  # a quit in the middle of a run
+            left = described(document.project) if document.path else None
         finally:
-            assert driver.window.close()
-        assert not any(worker.isRunning() for worker in driver.window.findChildren(workers.Worker))
-        driver.window.deleteLater()
+            assert window.close()
+        assert not any(worker.isRunning() for worker in window.findChildren(workers.Worker))
+        window.deleteLater()
         QApplication.sendPostedEvents(None, QEvent.Type.DeferredDelete)
 
 
@@ -189,7 +255,7 @@ def test_a_replaced_image_is_freed_at_once(app):
     app.drop(SAMPLES / "leaves.jpg", SAMPLES / "leaves_mask.png")
     gc.disable()
     try:
-        pixels = weakref.ref(app.document.source.picture.pixels)
+        pixels = weakref.ref(app.document.result.picture.pixels)
         app.trigger(app.side.clusters.more)
         app.screen()
         app.drop(SAMPLES / "cat.jpg")
@@ -216,9 +282,9 @@ def test_an_unexpected_error_is_shown_and_logged_and_saving_still_works(app, mon
     app.settle()
     assert "ZeroDivisionError" in app.window.findChild(QMessageBox).detailedText()
     assert "ZeroDivisionError" in (tmp_path / "errors.log").read_text()
-    app.answer("file_to_save", tmp_path / "rescued.json")
-    app.trigger(app.window.exporter.save)
-    assert (tmp_path / "rescued.json").exists()
+    app.answer("file_to_save", tmp_path / "rescued.clustercraft")
+    app.trigger(app.window.save.project)
+    assert (tmp_path / "rescued.clustercraft").exists()
 
 
 def test_damaged_preferences_count_as_unset(app, tmp_path):

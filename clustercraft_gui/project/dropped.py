@@ -1,11 +1,13 @@
 """Works out what a set of dropped files is for."""
 
+import os
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
 from ..core.runtime.errors import FileError
-from ..files.recipes import SavedWork, is_recipe, load_work
+from ..files.formats import is_project
+from ..files.recipes import LinkedRecipe, is_recipe, load_linked_recipe
 from ..files.sets.gathering import gather
 from ..files.sets.image_set import ImageSet
 from ..files.sets.names import says_mask
@@ -15,10 +17,11 @@ from ..files.sets.roles import Look, look_of
 @dataclass(frozen=True)
 class Dropped:
     found: ImageSet
-    work: SavedWork | None = None
+    linked: LinkedRecipe | None = None
     recipe_file: Path | None = None
     lone_mask: Path | None = None  # for the image that is already open
     is_set: bool = False  # a folder or several images, even if only one image turned up
+    project_file: Path | None = None
 
 
 def _mask_likeness(path: Path) -> int:
@@ -40,19 +43,26 @@ def _photo_and_mask(first: Path, second: Path) -> ImageSet | None:
 
 
 def sort_out(paths: Sequence[Path]) -> Dropped:
-    paths = list(dict.fromkeys(path.absolute() for path in paths))
+    paths = list(dict.fromkeys(Path(os.path.normpath(path.absolute())) for path in paths))
+    projects = [path for path in paths if is_project(path)]
+    if projects:
+        if len(paths) > 1:
+            raise FileError("A project is opened alone. Open it first, and then add images to it.")
+        return Dropped(ImageSet(()), project_file=projects[0])
     recipes = [path for path in paths if path.suffix.lower() == ".json" and not path.is_dir() and is_recipe(path)]
     if len(recipes) > 1:
         raise FileError("Only one recipe can be opened at a time.")
     rest = [path for path in paths if path not in recipes]
-    dropped = Dropped(ImageSet(()), load_work(recipes[0]), recipes[0]) if recipes else Dropped(ImageSet(()))
+    dropped = Dropped(ImageSet(()), load_linked_recipe(recipes[0]), recipes[0]) if recipes else Dropped(ImageSet(()))
     if not rest:
         return dropped
     if not any(path.is_dir() for path in rest):
         if len(rest) == 1 and rest[0].suffix.lower() == ".json":
             return replace(dropped, lone_mask=rest[0])
-        if found := ImageSet((rest[0],)) if len(rest) == 1 else _photo_and_mask(*rest) if len(rest) == 2 else None:
-            return replace(dropped, found=found)
+        if len(rest) == 1:
+            return replace(dropped, found=ImageSet((rest[0],)))
+        if len(rest) == 2 and (pair := _photo_and_mask(*rest)):
+            return replace(dropped, found=pair)
     found = gather(rest)
     if not found.images:
         raise FileError("There are no images among these files.")

@@ -1,0 +1,136 @@
+"""The edits that a user makes. Each takes a project's contents and returns new ones."""
+
+from collections.abc import Collection, Iterable
+from dataclasses import replace
+from itertools import dropwhile
+from pathlib import Path
+from typing import Any
+
+from ..core.model.recipe import Recipe, TruthRules
+from ..core.model.region import Region, joined
+from ..core.runtime.errors import require
+from ..core.scoring.ground_truth import GroundTruth
+from ..core.scoring.meaning import belies
+from ..files.projects.contents import Album, Contents, Photo, Tuned
+from ..files.sets.image_set import ImageSet
+from ..files.truth.reading import MaskSource
+from ..jobs.survey import Survey
+from ..jobs.tune import Trial
+
+
+def _decides_labels(recipe: Recipe) -> object:
+    pairings = [own.truth for own in recipe.classes]
+    numbers = {anchor.colour: anchor.class_number for anchor in recipe.anchors}
+    return recipe.centroids, pairings, numbers, recipe.cleanup, recipe.region, recipe.truth
+
+
+def with_recipe(contents: Contents, recipe: Recipe) -> Contents:
+    """A learned recipe keeps its validation through renaming and recolouring, but not once it labels differently."""
+    earlier = contents.recipe
+    validation = contents.validation if _decides_labels(recipe) == _decides_labels(earlier) else None
+    masks_are_new = contents.masks_are_new and recipe.truth == earlier.truth
+    return replace(contents, recipe=recipe, validation=validation, masks_are_new=masks_are_new)
+
+
+def with_hand_settings(contents: Contents, **changes: Any) -> Contents:
+    """Settings that the user sets stay for the next photo. Picked colours do not: they are of this one."""
+    lasting = {name: value for name, value in changes.items() if name not in ("locks", "starts")}
+    contents = with_recipe(contents, contents.recipe.with_settings(**changes))
+    return replace(contents, hand_settings=replace(contents.hand_settings, **lasting))
+
+
+def _with_photos(contents: Contents, photos: Iterable[Photo]) -> Contents:
+    return replace(contents, album=replace(contents.album, photos=tuple(photos)))
+
+
+def _with_current_photo(contents: Contents, **changes: Any) -> Contents:
+    current = contents.photo
+    return _with_photos(
+        contents, (replace(photo, **changes) if photo is current else photo for photo in contents.album.photos)
+    )
+
+
+def with_shape(contents: Contents, drawn: Region) -> Contents:
+    """What is drawn on a photo belongs to that photo."""
+    own = contents.photo.region if contents.photo else None
+    return _with_current_photo(contents, region=joined(own, drawn))
+
+
+def without_own_region(contents: Contents) -> Contents:
+    return _with_current_photo(contents, region=None)
+
+
+def with_region_for_all(contents: Contents) -> Contents:
+    """Moves the current photo's region into the recipe."""
+    own = contents.photo.region if contents.photo else None
+    recipe = replace(contents.recipe, region=joined(contents.recipe.region, own))
+    return with_recipe(without_own_region(contents), recipe)
+
+
+def _without_mask_rules(contents: Contents) -> Contents:
+    """For masks of another convention than those that the rules, and the classes' pairings, were made for."""
+    classes = tuple(replace(own, truth=None) for own in contents.recipe.classes)
+    reset = with_recipe(contents, replace(contents.recipe, truth=TruthRules(), classes=classes))
+    if contents.inherited and contents.inherited.classes == contents.recipe.classes:
+        return replace(reset, inherited=replace(contents.inherited, classes=classes))
+    return reset
+
+
+def with_mask(contents: Contents, mask: MaskSource | None, truth: GroundTruth | None = None) -> Contents:
+    """Gives the current photo a mask, of which `truth` was read, or takes it away."""
+    if contents.photo and contents.photo.mask != mask:
+        contents = _with_current_photo(contents, mask=mask, tuned=None)
+    if truth and not contents.album.is_set and belies(truth.values, contents.recipe.truth):
+        return _without_mask_rules(contents)
+    return contents
+
+
+def with_masks(contents: Contents, found: ImageSet) -> Contents:
+    """Replaces all masks with those that were paired with the photos."""
+    photos = (replace(photo, mask=found.masks.get(photo.path), tuned=None) for photo in contents.album.photos)
+    album = Album(tuple(photos), contents.album.is_set, found.spare_masks, found.skipped, found.pairing)
+    return replace(contents, album=album, masks_are_new=True)
+
+
+def with_rules_checked(contents: Contents, survey: Survey) -> Contents:
+    """Rules that came with earlier masks stay only if the new ones bear them out."""
+    checked = replace(contents, masks_are_new=False)
+    return _without_mask_rules(checked) if survey.belies(contents.recipe.truth) else checked
+
+
+def without_photos(contents: Contents, paths: Collection[Path]) -> Contents:
+    """The files stay on disk. If the current photo goes, the next one takes its place."""
+    photos = contents.album.photos
+    kept = [photo for photo in photos if photo.path not in paths]
+    require(kept, "A project needs at least one image.")
+    later = dropwhile(lambda photo: photo.path != contents.current, photos)
+    current = next((photo for photo in later if photo.path not in paths), kept[-1])
+    return replace(_with_photos(contents, kept), current=current.path)
+
+
+def only_current_photo(contents: Contents) -> Contents:
+    return replace(contents, album=Album((contents.photo,) if contents.photo else ()))
+
+
+def afresh(contents: Contents) -> Contents:
+    """The same photos and masks, with nothing done to them."""
+    photos = (Photo(photo.path, photo.mask) for photo in contents.album.photos)
+    return _with_photos(Contents(album=contents.album, current=contents.current), photos)
+
+
+def with_tuned_settings(contents: Contents, tuned: Recipe) -> Contents:
+    """Takes the colour space, lightness and smoothing that were found with the current photo's mask."""
+    recipe = contents.recipe.with_settings(space=tuned.settings.space, lightness=tuned.settings.lightness)
+    recipe = replace(recipe, cleanup=replace(recipe.cleanup, smooth=tuned.cleanup.smooth))
+    return _with_current_photo(with_recipe(contents, recipe), tuned=Tuned.of(recipe))
+
+
+def objection_to_tuning(started: Contents, now: Contents, jaccard: float | None, best: Trial) -> str:
+    """Why a search that began with `started`, which scored `jaccard`, must not put its result in place unasked."""
+    if now.recipe.frozen:
+        return "Your frozen recipe stays, since these settings would fit it anew."
+    if (now.recipe, now.photo) != (started.recipe, started.photo):
+        return "Your settings stay, since you changed something meanwhile."
+    if jaccard is not None and jaccard >= best.jaccard:
+        return f"Your settings stay, since they score {jaccard:.3f}."
+    return ""

@@ -1,0 +1,79 @@
+"""Learns a recipe for a project, without passing on what was made elsewhere, or replacing what is better."""
+
+import math
+from collections.abc import Callable, Collection, Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from ..core.model.recipe import Cleanup, Recipe
+from ..files.projects.contents import Contents, Validation
+from ..files.sets.image_set import ImageSet
+from ..jobs.batch import pooled_jaccard
+from ..jobs.learn.learn import Learned, learn_recipe
+from ..jobs.segment.result import Result
+from ..jobs.survey import Survey
+from .edits import with_recipe
+
+_COMPARED = 30  # images, spread over the set
+_NOISE = 0.005  # a difference in Jaccard that is not worth a question
+
+
+@dataclass(frozen=True)
+class Proposal:
+    learned: Learned
+    notes: tuple[str, ...] = ()
+    objection: str = ""  # why the user should be asked first
+
+
+def _without_inherited(contents: Contents) -> tuple[Recipe, list[str]]:
+    """The recipe without what came from other photos and has not been touched since; and a note on that."""
+    recipe, inherited = contents.recipe, contents.inherited
+    if inherited is None:
+        return recipe, []
+    plain = Recipe(contents.hand_settings)
+    names = ("settings", "cleanup", "scale", "region", "classes")
+    changes = {name: getattr(plain, name) for name in names if getattr(recipe, name) == getattr(inherited, name)}
+    lost = [name for name in ("classes", "scale", "region") if name in changes and getattr(recipe, name)]
+    if "classes" in changes:
+        changes["anchors"] = ()
+    notes = [f"the recipe came from other photos, so its {' and '.join(lost)} did not carry over"] if lost else []
+    return replace(recipe.with_settings(), **changes), notes
+
+
+def _objection(yours: Recipe, learned: Recipe, images: ImageSet, survey: Survey) -> str:
+    """Both are scored on the same masks, which either may have been made with."""
+    pairs = list(images.masks.items())
+    sample = replace(images, masks=dict(pairs[:: math.ceil(len(pairs) / _COMPARED)]))
+    old, new = (pooled_jaccard(recipe, sample, survey.levels) for recipe in (yours, learned))
+    if old is None or new is None or old <= new + _NOISE:
+        return ""
+    return f"On these masks your recipe scores {old:.3f}, and the learned one only {new:.3f}."
+
+
+def propose(
+    contents: Contents, chosen: Sequence[Path], fixed: Collection[str], survey: Survey, result: Callable[[], Result]
+) -> Proposal:
+    """Learns from the `chosen` photos or, with fewer than two, from all. `result` is that of the current photo."""
+    images, yours = contents.album.images, contents.recipe
+    if len(chosen) > 1:
+        masks = {path: images.masks[path] for path in chosen if path in images.masks}
+        images = ImageSet(tuple(chosen), masks, regions=images.regions)
+    if yours.classes and not images.masks:
+        return Proposal(learn_recipe(images, yours if yours.frozen else result().frozen_recipe()))
+
+    recipe, notes = _without_inherited(contents)
+    if len(chosen) > 1 and images.masks:
+        recipe = replace(recipe, truth=survey.settle(recipe.truth))
+    if images.masks and "smooth" not in fixed:
+        recipe = replace(recipe, cleanup=Cleanup())
+    learned = learn_recipe(images, recipe, fixed, survey.levels)
+    objection = _objection(yours, learned.recipe, images, survey) if yours.classes else ""
+    return Proposal(learned, (*notes, *learned.notes), objection)
+
+
+def with_learned(contents: Contents, learned: Learned) -> Contents:
+    if learned.unchanged:
+        return with_recipe(contents, learned.recipe)
+    score = learned.validation
+    validation = Validation(score.jaccard, score.subject) if score else None
+    return replace(contents, recipe=learned.recipe, validation=validation, inherited=None, masks_are_new=False)

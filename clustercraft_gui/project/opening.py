@@ -1,0 +1,183 @@
+"""Decides what carries over when images or a recipe are opened. It reads files, so it runs in the background.
+
+- Images among which are all of the project's own extend that project.
+- Images that share some with it make a new project with the same recipe.
+- Other images get a frozen recipe only if they look like those that it was made on. Else they start afresh.
+"""
+
+import math
+from collections.abc import Callable
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+import numpy as np
+
+from ..core.model.recipe import Recipe
+from ..core.model.text import count_of, shown
+from ..core.runtime.errors import FileError
+from ..core.runtime.progress import report
+from ..files.access import refusing
+from ..files.projects.contents import Album, Contents, Photo, SavedProject
+from ..files.recipes import was_learned_from
+from ..files.sets.image_set import ImageSet
+from ..jobs.segment.doubts import unfamiliarity
+from ..jobs.segment.result import Result, derive
+from ..jobs.survey import Survey
+from .edits import with_mask, with_recipe
+from .open_photo import OpenPhoto
+from .project import Project, has_work
+
+_TRIED = 3  # images of a set; one odd photo must not decide for all
+
+
+@dataclass(frozen=True)
+class Opening:
+    contents: Contents
+    is_new: bool  # a project of its own, rather than an edit of the open one
+    photo: OpenPhoto | None = None  # the current one, with whatever has been read of it
+    recipe_file: Path | None = None  # if the recipe is as that file gave it
+    note: str = ""
+
+
+@dataclass(frozen=True)
+class Earlier:
+    """The project that is open, as it was when the files arrived."""
+
+    contents: Contents
+    recipe_file: Path | None  # if the recipe is as that file gave it
+    result: Callable[[], Result]  # of its current photo
+
+    @classmethod
+    def of(cls, project: Project, result: Callable[[], Result]) -> "Earlier":
+        is_as_opened = project.contents.recipe == project.opened_recipe
+        return cls(project.contents, project.recipe_file if is_as_opened else None, result)
+
+    def recipe_for(self, to_set: bool) -> Recipe:
+        """Classes made on one photo are frozen for a set, since fitting each image alone would shuffle them.
+
+        A recipe from a file is there to be applied, so it is frozen too.
+        """
+        recipe, album = self.contents.recipe, self.contents.album
+        is_one_photo = bool(album.photos) and not album.is_set
+        if not recipe.frozen and is_one_photo and (self.recipe_file or (to_set and recipe.classes)):
+            with suppress(FileError):  # its photo is missing
+                return self.result().frozen_recipe()
+        return recipe
+
+
+def _album(found: ImageSet, is_set: bool, earlier: Album) -> Album:
+    """Photos that were open before keep what belongs to them."""
+    photos = []
+    for path in found.images:
+        photo = earlier.by_path.get(path) or Photo(path)
+        mask = found.masks.get(path, photo.mask)
+        photos.append(photo if mask == photo.mask else replace(photo, mask=mask, tuned=None))
+    return Album(tuple(photos), is_set, found.spare_masks, found.skipped, found.pairing)
+
+
+def _inherited(recipe: Recipe, album: Album) -> Recipe | None:
+    """The recipe, unless it was made on one of these photos."""
+    names = {image.name for image in recipe.learned_from}
+    paths = (photo.path for photo in album.photos if shown(photo.path) in names)
+    return None if any(was_learned_from(recipe, path) for path in paths) else recipe
+
+
+def _looks_familiar(contents: Contents, first: OpenPhoto) -> bool:
+    photos = contents.album.photos
+    for photo in photos[:: math.ceil(len(photos) / _TRIED)]:
+        opened = first if photo.path == first.path else OpenPhoto(photo.path)
+        with suppress(FileError):
+            if not unfamiliarity(derive(opened.source(contents, Survey()), contents.recipe)):
+                return True
+    return False
+
+
+def _for_other_photos(earlier: Earlier, fresh: Contents, photo: OpenPhoto) -> Opening:
+    recipe, file = earlier.recipe_for(fresh.album.is_set), earlier.recipe_file
+    note = "The open recipe was applied. Edit > Start Over segments afresh."
+    if not file and (recipe.scale or recipe.region):
+        recipe = replace(recipe, scale=None, region=None)
+        note = (
+            "The open recipe was applied, without its scale and region. To keep those, undo and use File > Add Images."
+        )
+    carried = replace(fresh, recipe=recipe, inherited=_inherited(recipe, fresh.album), masks_are_new=not file)
+    if file and not earlier.contents.album.photos:
+        return Opening(carried, True, photo, file)
+    if not recipe.frozen:
+        had_work = has_work(SavedProject(earlier.contents))
+        return Opening(fresh, True, photo, note="Undo returns to the earlier work." if had_work else "")
+    if _looks_familiar(carried, photo):
+        return Opening(carried, True, photo, file, note)
+    note = "The recipe was made on other colours, so this starts afresh. To apply it, undo and use File > Add Images."
+    return Opening(fresh, True, photo, note=note)
+
+
+def _checked(opening: Opening) -> Opening:
+    """A lone image is read whole before it replaces anything. In a set, a bad file is just one of many."""
+    contents, photo = opening.contents, opening.photo
+    if contents.album.is_set or photo is None or contents.photo is None:
+        return opening
+    source = photo.source(contents, Survey())
+    report("Counting colours")
+    with refusing("open", photo.path):
+        source.counted(contents.recipe).tree(contents.recipe.settings.space)
+    if contents.masks_are_new:
+        truth, _ = photo.ground_truth(contents.photo.mask)
+        contents = replace(with_mask(contents, contents.photo.mask, truth), masks_are_new=False)
+    return replace(opening, contents=contents)
+
+
+def open_images(found: ImageSet, is_set: bool, earlier: Earlier) -> Opening:
+    old = earlier.contents
+    album = _album(found, is_set, old.album)
+    current = old.current if old.current and old.current in album.by_path else found.images[0]
+    photo = OpenPhoto(current)
+    shared = old.album.by_path.keys() & album.by_path.keys()
+    if not shared:
+        fresh = Contents(Recipe(old.hand_settings, old.recipe.palette), album, current, old.hand_settings)
+        return _checked(_for_other_photos(earlier, fresh, photo))
+    recipe = earlier.recipe_for(to_set=True) if is_set else old.recipe
+    had_these_masks = any(old.album.by_path[path].mask == found.masks[path] for path in shared & found.masks.keys())
+    masks_are_new = bool(found.masks) and not had_these_masks and not earlier.recipe_file
+    contents = replace(old, recipe=recipe, album=album, current=current, masks_are_new=masks_are_new)
+    return _checked(Opening(contents, len(shared) < len(old.album.photos), photo, earlier.recipe_file))
+
+
+def add_images(found: ImageSet, earlier: Earlier) -> Opening:
+    """The user says that they belong together, so the whole recipe holds for them."""
+    old = earlier.contents
+    added = _album(found, True, old.album)
+    photos = tuple((old.album.by_path | added.by_path).values())
+    spare = tuple(dict.fromkeys(old.album.spare_masks + added.spare_masks))
+    skipped = tuple(dict.fromkeys(old.album.skipped_masks + added.skipped_masks))
+    album = Album(photos, True, spare, skipped, old.album.pairing or added.pairing)
+    contents = replace(old, recipe=earlier.recipe_for(to_set=True), album=album, current=old.current or photos[0].path)
+    count = len(photos) - len(old.album.photos)
+    note = f"Added {count_of(count, 'image')}." if count else "These images are in the project already."
+    return Opening(contents, False, recipe_file=earlier.recipe_file, note=note)
+
+
+def open_recipe(recipe: Recipe, file: Path, earlier: Earlier) -> Opening:
+    """Puts the recipe in the place of the open one."""
+    old = earlier.contents
+    contents = replace(with_recipe(old, recipe), inherited=_inherited(recipe, old.album))
+    note = "" if old.album.photos else "The recipe is open. Now drop an image or a folder to apply it to."
+    return Opening(contents, False, recipe_file=file, note=note)
+
+
+def open_recipe_with(found: ImageSet, is_set: bool, recipe: Recipe, file: Path, earlier: Earlier) -> Opening:
+    """A recipe together with images to apply it to."""
+    album, first = _album(found, is_set, earlier.contents.album), found.images[0]
+    contents = Contents(recipe, album, first, earlier.contents.hand_settings, _inherited(recipe, album))
+    return _checked(Opening(contents, True, OpenPhoto(first), file))
+
+
+def resume_recipe(found: ImageSet, recipe: Recipe, file: Path, earlier: Earlier) -> Opening:
+    """A recipe with the image that it names. If a new fit gives the same centroids, k can be changed again."""
+    opening = open_recipe_with(found, False, recipe, file, earlier)
+    assert opening.photo
+    frozen = replace(opening.contents, inherited=None)
+    live = replace(frozen, recipe=recipe.with_settings())
+    is_reproduced = np.array_equal(opening.photo.result(live, Survey()).run.centroids, recipe.centroids or ())
+    return replace(opening, contents=live if is_reproduced else frozen)

@@ -1,0 +1,89 @@
+"""A batch as the project's table, and which of its rows no longer hold."""
+
+import os
+from collections.abc import Mapping
+from dataclasses import replace
+from pathlib import Path
+
+from ..core.model.recipe import Recipe
+from ..core.model.text import count_of, shown
+from ..core.runtime.errors import FileError
+from ..files.projects.contents import Album, Measurements, Photo, Row
+from ..jobs.batch import Batch, Measurement, all_parts, part_names
+
+
+def _fingerprints(photo: Photo, known: Mapping[Path, str | None]) -> tuple[str, ...]:
+    return tuple(known.get(path) or "" for path in photo.files)
+
+
+def row_of(measured: Measurement, recipe: Recipe, photo: Photo, fingerprints: Mapping[Path, str | None]) -> Row:
+    parts = all_parts(measured, recipe) if measured.parts else []
+    return Row(
+        file=measured.file,
+        status=measured.status,
+        pixels=tuple(part.pixels for part in parts),
+        shares=tuple(part.share for part in parts),
+        areas=tuple(part.area for part in parts),
+        distance=measured.distance,
+        learned=measured.learned,
+        scored=measured.score is not None,
+        jaccard=measured.jaccard,
+        region=photo.region,
+        fingerprints=_fingerprints(photo, fingerprints),
+    )
+
+
+def _summary(batch: Batch) -> str:
+    how = "with the frozen recipe" if batch.recipe.frozen else "each fitted alone"
+    words, total = f"{batch.summary}, {how}.", batch.score
+    if total:
+        kind = "Held-out" if batch.recipe.learned_from and not total.best_match else f"Pooled ({total.basis})"
+        jaccard = "n/a" if total.jaccard is None else f"{total.jaccard:.3f}"
+        return f"{words} {kind} Jaccard {jaccard} on {count_of(len(batch.held_out), 'image')}, {total.subject}."
+    if any(row.score for row in batch.rows):
+        return f"{words} Every mask was used in learning, so there is no held-out score."
+    return words
+
+
+def table_of(batch: Batch, album: Album, fingerprints: Mapping[Path, str | None]) -> Measurements:
+    rows = {
+        photo.number: row_of(measured, batch.recipe, photo, fingerprints)
+        for photo, measured in zip(album.photos, batch.rows, strict=True)
+    }
+    names = tuple(part_names(batch.recipe))
+    return Measurements(batch.recipe, batch.folder, names, batch.unit, _summary(batch), len(rows), rows)
+
+
+def refuse_missing(fingerprints: Mapping[Path, str | None]) -> None:
+    """A batch would replace the rows and label files of missing images with nothing."""
+    missing = [path for path, known in fingerprints.items() if known is None and not os.path.lexists(path)]
+    if missing:
+        raise FileError(f"Nothing was measured, since {shown(missing[0])} is missing. Find it or remove it first.")
+
+
+def _decides_numbers(recipe: Recipe) -> object:
+    """All but the colours that things are drawn in."""
+    classes = [(own.name, own.counted, own.truth) for own in recipe.classes]
+    numbers = {anchor.colour: anchor.class_number for anchor in recipe.anchors} if classes else {}
+    return replace(recipe, palette="own", classes=(), anchors=()), classes, numbers
+
+
+def recipe_has_changed(table: Measurements, recipe: Recipe) -> bool:
+    return _decides_numbers(table.recipe) != _decides_numbers(recipe)
+
+
+def photo_changes(table: Measurements, album: Album, fingerprints: Mapping[Path, str]) -> dict[int, str]:
+    """By the photo's number: what has changed about it since its row was measured."""
+    changes = {}
+    for photo in album.photos:
+        row = table.rows.get(photo.number)
+        if row is None:
+            continue
+        now = _fingerprints(photo, fingerprints)
+        if row.region != photo.region:
+            changes[photo.number] = "its region has changed"
+        elif row.fingerprints[:1] != now[:1]:
+            changes[photo.number] = "the image has changed"
+        elif row.fingerprints != now:
+            changes[photo.number] = "its mask has changed"
+    return changes

@@ -1,0 +1,62 @@
+import json
+import os
+import shutil
+import zipfile
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+from clustercraft_gui import FileError
+from clustercraft_gui.files.projects.contents import Album, Contents, Photo, SavedProject
+from clustercraft_gui.files.projects.storing import read_project, write_project
+from tests.scenes import leaf, load
+
+FIXTURE = Path(__file__).parents[2] / "fixtures" / "project-v1.clustercraft"
+
+
+def document_in(path):
+    with zipfile.ZipFile(path) as archive:
+        return json.loads(archive.read("project.json"))
+
+
+def test_a_file_of_each_version_opens_whole(tmp_path):
+    saved = read_project(shutil.copy(FIXTURE, tmp_path / "a.clustercraft"))
+    first, second, pasted = saved.contents.album.photos
+    assert (first.path, first.mask) == (tmp_path / "images/leaf0.png", tmp_path / "masks/leaf0_mask.png")
+    assert (saved.contents.current, len(second.mask.files), second.region.width) == (second.path, 2, 120)
+    assert load(pasted.path).size == (8, 6)
+    assert saved.table.rows[first.number].pixels == tuple(np.bincount(leaf()[1].ravel()))
+    write_project(saved, tmp_path / "b.clustercraft")
+    assert document_in(tmp_path / "b.clustercraft") == document_in(FIXTURE)
+
+
+@pytest.mark.parametrize(
+    ("change", "cause"),
+    [
+        ({"version": 99}, "newer ClusterCraft"),
+        ({"format": "other"}, "not a ClusterCraft project"),
+        ({"current": 3}, "current photo"),
+        ({"photos": [{"path": 3}]}, "wrong value"),
+        ({"spare_masks": ["a\0"]}, "not a path"),
+    ],
+)
+def test_a_wrong_project_names_the_cause(tmp_path, change, cause):
+    with zipfile.ZipFile(tmp_path / "a.clustercraft", "w") as archive:
+        archive.writestr("project.json", json.dumps(document_in(FIXTURE) | change))
+    with pytest.raises(FileError, match=cause):
+        read_project(tmp_path / "a.clustercraft")
+
+
+def test_a_file_that_is_cut_short_is_refused(tmp_path):
+    (tmp_path / "a.clustercraft").write_bytes(FIXTURE.read_bytes()[:-200])
+    with pytest.raises(FileError, match="damaged"):
+        read_project(tmp_path / "a.clustercraft")
+
+
+def test_any_file_name_survives(tmp_path):
+    paths = [tmp_path / name for name in ("é \n<b>.png", "pasted/a.png", os.fsdecode(b"\xe9.png"), "../up.png")]
+    paths = [Path(os.path.normpath(path)) for path in paths]
+    contents = Contents(album=Album(tuple(map(Photo, paths))), current=paths[2])
+    write_project(SavedProject(contents), tmp_path / "a.clustercraft")
+    assert read_project(tmp_path / "a.clustercraft").contents == contents
