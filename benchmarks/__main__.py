@@ -8,7 +8,7 @@ from pathlib import Path
 
 from .common import run_part
 
-PARTS = ("peers", "window", "start", "memory", "features", "sets", "learning", "vectors")
+PARTS = ("peers", "window", "start", "memory", "features", "sets", "projects", "learning", "vectors")
 
 
 if __name__ == "__main__":

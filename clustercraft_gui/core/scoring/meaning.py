@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 
 from ..model.colours import Colour
 from ..model.recipe import NONE, Merge, TruthRules
+from ..model.text import count_of
 from .ground_truth import (
     BLACK,
     BOXES,
@@ -142,7 +143,7 @@ def _ignored_shapes(values: Values, objects: Sequence[int]) -> dict[int, str]:
         if _is_band(tally) and is_slight and tally.outline >= (outlines - tally.outline) / 2:
             reasons[index] = "as a hairline between two others"
         elif tally.pixels < min(STRAY_PIXELS, rest / 100) and tally.outline > 2 * tally.pixels:
-            reasons[index] = f"as {tally.pixels} stray pixel{'s' * (tally.pixels > 1)}"
+            reasons[index] = f"as {count_of(tally.pixels, 'stray pixel')}"
     return reasons
 
 
@@ -203,7 +204,7 @@ def truth_classes(values: Values, rules: TruthRules) -> tuple[TruthClass, ...]:
                 parts[0].colour,
                 tuple(sorted(group)),
                 texts,
-                frozenset((*texts, *colours, *[OBJECTS] * numbered)),
+                frozenset((*texts, *colours, *([OBJECTS] if numbered else []))),
                 ignored=bool(group & reading.ignored),
                 instances=numbered,
             )
@@ -263,7 +264,7 @@ def inverted_masks(masks: Mapping[str, Values], values: Values, rules: TruthRule
     """By name, a note on each mask that is at odds with its set, whose values are given; and one on them all."""
     classes = truth_classes(values, rules)
     odd = {} if belies(values, rules) else {name: note for name in masks for note in odd_one_out(masks[name], classes)}
-    listed = ", ".join(list(odd)[:3]) + " and others" * (len(odd) > 3)
+    listed = ", ".join(list(odd)[:3]) + (" and others" if len(odd) > 3 else "")
     return odd, [f"the mask may be inverted for {listed}"] if odd else []
 
 

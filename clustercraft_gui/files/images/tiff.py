@@ -169,7 +169,7 @@ def _content(
     if mode == "P":
         return _palette_content(page, colours[..., 0]), has_data, notes
     if mode == "LAB":
-        return _lab_content(colours), has_data, (*notes, *["Lab converted"] * (colours.dtype.kind == "f"))
+        return _lab_content(colours), has_data, (*notes, *(["Lab converted"] if colours.dtype.kind == "f" else []))
     if mode == "L" and used > 1:
         mode = "RGB"
         colours = np.dstack([colours, np.zeros_like(colours[..., 0])]) if used == 2 else colours

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from ...core.kmeans.fitting import fit
 from ...core.model.recipe import Levels, Recipe
-from ...core.model.text import shown
+from ...core.model.text import count_of, shown
 from ...core.runtime.errors import FileError
 from ...core.scoring.meaning import conventions, inverted_masks, settled_rules, unused_rules
 from ...core.scoring.metrics import Score
@@ -35,7 +35,7 @@ class Learned:
         if self.unchanged:
             return "Your classes stay as they are: without masks, nothing could show that a new fit is better"
         count, k = len(self.images), len(self.recipe.centroids or ())
-        return f"Learned from {count} image{'s' * (count > 1)}: k = {k}, {describe_settings(self.recipe)}"
+        return f"Learned from {count_of(count, 'image')}: k = {k}, {describe_settings(self.recipe)}"
 
 
 def learn_recipe(found: ImageSet, recipe: Recipe, fixed: Collection[str] = (), levels: Levels | None = None) -> Learned:

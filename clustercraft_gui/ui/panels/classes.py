@@ -62,7 +62,7 @@ class ClassesPanel(QWidget):
         self._adopt_button.setVisible(self.adopt.isEnabled())
         if not (frame and parts):
             return
-        unit = frame.sizing.pixel_area and frame.unit
+        unit = frame.unit if frame.sizing.pixel_area else None
         columns = [
             Column("Class"),
             Column(f"{unit}²" if unit else "Pixels", 9, right=True),

@@ -76,9 +76,9 @@ class ClustersPanel(QWidget):
         if frame is None:
             self.table.display([], [])
             return
-        unit, locks = frame.sizing.pixel_area and frame.unit, len(frame.recipe.settings.locks)
+        unit, locks = frame.unit if frame.sizing.pixel_area else None, len(frame.recipe.settings.locks)
         size = Column(f"{unit}²" if unit else "Pixels", 10, right=True)
-        columns = [Column("#", 3 + 2 * bool(locks)), Column("Colour"), size, Column("Share", 6, right=True)]
+        columns = [Column("#", 5 if locks else 3), Column("Colour"), size, Column("Share", 6, right=True)]
         if frame.classes:
             columns[1:3] = Column("Colour", 11), Column("Class")
         rows = []

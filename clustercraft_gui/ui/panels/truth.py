@@ -46,6 +46,10 @@ def _swappable(frame: Frame) -> TruthClass | None:
     return objects[0] if len(scored) == 2 and len(objects) == 1 and not objects[0].instances else None
 
 
+def _sentence(note: str) -> str:
+    return f"{note}." if note.startswith("k ") else f"{note[0].upper()}{note[1:]}."
+
+
 def _cells(frame: Frame, scored: ClassScore) -> list[Cell]:
     truth = scored.truth
     names = ", ".join(frame.parts[number].name if frame.classes else str(number) for number in scored.labels)
@@ -125,6 +129,7 @@ class TruthPanel(DropArea):
         self._target.setVisible(score is None)
         self._score.setVisible(score is not None)
         self.load.setEnabled(frame is not None)
+        self.merge.setEnabled(score is not None and len(score.rows) > 2)
         photo = self._document.contents.photo
         self.remove.setEnabled(bool(photo and photo.mask))
         if not (frame and score and frame.comparison):
@@ -146,12 +151,9 @@ class TruthPanel(DropArea):
         self.subject.setText(score.subject)
         self._swap_button.setVisible(_swappable(frame) is not None)
         self.table.display(_COLUMNS, [_cells(frame, scored) for scored in _rows(frame)])
-        notes = " ".join(
-            f"{note[0].upper()}{note[1:]}." if note[:2] != "k " else f"{note}." for note in frame.comparison.notes
-        )
+        notes = " ".join(map(_sentence, frame.comparison.notes))
         self.notes.setText(notes)
         self.notes.setVisible(bool(notes))
-        self.merge.setEnabled(len(score.rows) > 2)
         self._split_button.setVisible(any(len(each.values) > 1 for each in frame.truth_classes))
 
     def _edit(self, text: str, **changes: Any) -> None:
