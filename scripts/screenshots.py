@@ -87,7 +87,7 @@ with tempfile.TemporaryDirectory() as scratch:
     do(side.classes.adopt.trigger)
     do(side.truth.remove.trigger)
     named = edit_class(edit_class(document.recipe, 1, name="leaf", colour="#2fae66"), 2, name="rust", colour="#ffd84d")
-    document.edit("Name", edit_class(named, 0, name="soil", counted=False))
+    document.set_recipe("Name", edit_class(named, 0, name="soil", counted=False))
     shoot("classes")
 
     dialogs.folder = lambda *_: Path(scratch, "results")

@@ -1,5 +1,6 @@
 """Opens files so that failures name their cause, and writes them whole or not at all."""
 
+import hashlib
 import io
 import json
 import os
@@ -125,3 +126,8 @@ def write_bytes(path: Path, content: bytes) -> None:
 def make_folder(folder: Path) -> None:
     with refusing("create", folder):
         folder.mkdir(parents=True, exist_ok=True)
+
+
+def file_digest(path: Path) -> str:
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()

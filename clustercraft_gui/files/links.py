@@ -6,17 +6,23 @@ from pathlib import Path
 from ..core.runtime.errors import FileError
 
 
+def in_real_folder(path: Path) -> Path:
+    """One spelling for a file or folder that can be reached through links. A linked file keeps its own name."""
+    return path.resolve() if path.is_dir() else path.parent.resolve() / path.name
+
+
 class Links:
     def __init__(self, file: Path) -> None:
         self._folder = file.resolve().parent
-        self._folders: dict[Path, Path] = {}  # thousands of images share a few
+        self._prefixes: dict[str, str] = {}  # by folder; thousands of images share a few
 
     def to(self, target: Path) -> str:
-        if target.parent not in self._folders:
+        folder = str(target).removesuffix(target.name)
+        if folder not in self._prefixes:
             real = target.parent.resolve()
-            on_same_drive = real.drive == self._folder.drive
-            self._folders[target.parent] = Path(os.path.relpath(real, self._folder)) if on_same_drive else real
-        return (self._folders[target.parent] / target.name).as_posix()
+            way = Path(os.path.relpath(real, self._folder)) if real.drive == self._folder.drive else real
+            self._prefixes[folder] = (way / target.name).as_posix().removesuffix(target.name)
+        return self._prefixes[folder] + target.name
 
     def target(self, link: str) -> Path:
         try:

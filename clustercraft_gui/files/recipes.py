@@ -1,6 +1,5 @@
 """Saves and opens recipes as JSON."""
 
-import hashlib
 import json
 import re
 from collections.abc import Iterator
@@ -14,7 +13,7 @@ from ..core.model.calibration import Extent
 from ..core.model.recipe import NONE, LearnedImage, Recipe
 from ..core.model.text import shown
 from ..core.runtime.errors import FileError
-from .access import ForeignFileError, PathLike, read_json, refuse_inputs, refusing, write_bytes
+from .access import ForeignFileError, PathLike, file_digest, read_json, refuse_inputs, refusing, write_bytes
 from .formats import is_project
 from .links import Links
 
@@ -161,8 +160,8 @@ def is_recipe(path: Path) -> bool:
 
 
 def identify(path: Path) -> LearnedImage:
-    with refusing("open", path), path.open("rb") as file:
-        return LearnedImage(shown(path), path.stat().st_size, hashlib.file_digest(file, "sha256").hexdigest())
+    with refusing("open", path):
+        return LearnedImage(shown(path), path.stat().st_size, file_digest(path))
 
 
 def was_learned_from(recipe: Recipe, path: Path) -> bool:

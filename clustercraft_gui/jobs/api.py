@@ -23,7 +23,7 @@ from ..files.sets.image_set import ImageSet
 from ..files.truth.reading import read_truth
 from . import batch, tune
 from .export import export_result
-from .from_project import recipe_to_apply, with_own_parts
+from .from_project import located_among, recipe_to_apply, with_own_masks
 from .learn.learn import Learned, learn_recipe
 from .options import Options, base_recipe, drawn_on, given, plain, with_named_classes
 from .segment.frame import Frame
@@ -266,13 +266,16 @@ def apply(
         FileError: The recipe cannot be read, there are no images, or the output cannot be written.
     """
     file = None if isinstance(recipe, Recipe) else Path(recipe)
-    project = read_project(file) if file and is_project(file) else None
-    chosen = recipe_to_apply(project.contents) if project else base_recipe({"recipe": recipe})
+    saved = read_project(file) if file and is_project(file) else None
+    chosen = saved.contents.recipe if saved else base_recipe({"recipe": recipe})
     found, hints = _gather(images, truth, all_images), []
     if truth is None and (found.rivals or found.unread):
         hints = [found.unread or f"to score against a set of masks, add {_choices(found)}"]
     found = found.without_masks() if truth in (None, NONE) else found
-    if project:
-        found = with_own_parts(found, project, masks=truth is None)
+    if saved:
+        project = located_among(saved, found)
+        chosen, found = recipe_to_apply(project), replace(found, regions=project.album.images.regions)
+        if truth is None and project.album.images.masks:
+            found, hints = with_own_masks(found, project.album)
     done = batch.apply(chosen, found, Path(output), overlays=overlays, overwrite=overwrite, recipe_file=file)
-    return replace(done, notes=(*done.notes, *([] if found.masks else hints)))
+    return replace(done, notes=(*done.notes, *hints))

@@ -1,16 +1,25 @@
 """What a batch takes from a project: its recipe, and each photo's own region and mask."""
 
-from collections.abc import Iterable
-from dataclasses import replace
-from pathlib import Path
-
 from ..core.model.recipe import Recipe
+from ..core.model.text import count_of
 from ..files.images.reading import read_picture
-from ..files.projects.contents import Contents, Photo, SavedProject
-from ..files.projects.fingerprints import fingerprint
+from ..files.links import in_real_folder
+from ..files.projects.contents import Album, Contents, SavedProject
+from ..files.projects.finding import find_moved, with_moved
 from ..files.sets.image_set import ImageSet
+from ..files.truth.reading import files_of
 from .segment.result import derive
 from .segment.source import Source
+
+
+def located_among(saved: SavedProject, found: ImageSet) -> Contents:
+    """The project's contents, in which photos that are among these images, if only as copies, go by those paths."""
+    album, real = saved.contents.album, {in_real_folder(image): image for image in found.images}
+    in_place = {path: real[path] for path in album.by_path if path in real}
+    elsewhere = [path for path in album.by_path if path not in real]
+    lost_masks = sorted(path for path in album.images.mask_files if not path.exists())
+    others = found.files - set(in_place.values())
+    return with_moved(saved.contents, in_place | find_moved(others, [*elsewhere, *lost_masks], saved))
 
 
 def recipe_to_apply(contents: Contents) -> Recipe:
@@ -21,28 +30,11 @@ def recipe_to_apply(contents: Contents) -> Recipe:
     return derive(Source(read_picture(photo.path, recipe.levels), own_region=photo.region), recipe).frozen_recipe()
 
 
-def _own_photos(saved: SavedProject, images: Iterable[Path]) -> dict[Path, Photo]:
-    """Those of the images that are the project's: in their old place, or moved but with the same name and content."""
-    photos = [photo for photo in saved.contents.album.photos if photo.mask or photo.region]
-    by_place = {photo.path.resolve(): photo for photo in photos}
-    moved = {
-        (photo.path.name, saved.fingerprints[photo.path]): photo for photo in photos if photo.path in saved.fingerprints
-    }
-    names = {name for name, _ in moved}
-    found = {}
-    for image in images:
-        photo = by_place.get(image.resolve())
-        if photo is None and image.name in names:
-            photo = moved.get((image.name, fingerprint(image, whole=False) or ""))
-        if photo:
-            found[image] = photo
-    return found
-
-
-def with_own_parts(found: ImageSet, saved: SavedProject, *, masks: bool) -> ImageSet:
-    """The images, with their regions from the project and, if asked, their masks."""
-    photos = _own_photos(saved, found.images)
-    found = replace(found, regions={image: photo.region for image, photo in photos.items() if photo.region})
-    if masks:
-        return found.with_masks({image: photo.mask for image, photo in photos.items() if photo.mask})
-    return found
+def with_own_masks(found: ImageSet, album: Album) -> tuple[ImageSet, list[str]]:
+    """The images with the masks that the project gives them, and a note if some of those are missing."""
+    masks = {image: album.images.masks[image] for image in found.images if image in album.images.masks}
+    present = {image: mask for image, mask in masks.items() if all(path.exists() for path in files_of(mask))}
+    lost = len(masks) - len(present)
+    return found.with_masks(present), [
+        f"not scored, since the mask is missing: {count_of(lost, 'image')}"
+    ] if lost else []

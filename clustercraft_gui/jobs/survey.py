@@ -1,12 +1,12 @@
 """Finds what is decided once for a whole set: the scale of its deep data, and the values of its masks."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from ..core.model.recipe import Levels, TruthRules
 from ..core.runtime.errors import FileError
-from ..core.runtime.parallel import in_parallel
+from ..core.runtime.parallel import in_parallel, spread
 from ..core.runtime.progress import counting
 from ..core.scoring.ground_truth import GroundTruth, TruthValue, ValueSet
 from ..core.scoring.meaning import belies, settled_rules, truth_classes
@@ -36,6 +36,14 @@ class Survey:
         others = [values for (photo, _), values in self.values.items() if photo != image]
         return ValueSet([*others, truth.values]).adopt(truth) if others else truth
 
+    def still_true_of(self, found: ImageSet) -> "Survey":
+        """Without what images or masks that have changed since may have outdated."""
+        if self.images != found.images:
+            return Survey()
+        return replace(
+            self, values={pair: own for pair, own in self.values.items() if found.masks.get(pair[0]) == pair[1]}
+        )
+
     def belies(self, rules: TruthRules) -> bool:
         """Whether the rules were made for other masks: these have another background, or none of their objects."""
         values = ValueSet(self.values.values()).values
@@ -58,7 +66,7 @@ def survey(found: ImageSet, earlier: Survey) -> Survey:
             return ()  # it is reported when its image is opened
 
     pairs = [(image, found.masks[image]) for image in found.images if image in found.masks]
-    pairs = pairs[:: -(-len(pairs) // _MOST_MASKS) or 1]
+    pairs = list(spread(pairs, _MOST_MASKS))
     values = in_parallel(counting(values_of, "Comparing the masks", len(pairs)), pairs)
     levels = earlier.levels if earlier.images == found.images else shared_levels(found.images)
     return Survey(found.images, levels, {pair: own for pair, own in zip(pairs, values, strict=True) if own})

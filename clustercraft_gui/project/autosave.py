@@ -11,15 +11,16 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from ..core.model.text import shown
-from ..core.runtime.errors import FileError, explain
+from ..core.runtime.errors import FileError
+from ..files.access import file_digest
 from ..files.projects.contents import SavedProject
-from ..files.projects.fingerprints import fingerprint
 from ..files.projects.pasted import remove_old_pasted
 from ..files.projects.storing import read_project, write_project
 from .project import Project, has_work, title_of
 from .shelf import Card, Shelf
 
 _DELAY = 1.0  # seconds in which changes are gathered
+_RETRY = 10.0  # seconds after a failure
 
 
 @dataclass(frozen=True)
@@ -27,7 +28,7 @@ class _Request:
     saved: SavedProject
     file: Path | None
     is_open: bool
-    time: float
+    is_arranged: bool
 
 
 @dataclass
@@ -38,11 +39,15 @@ class _OnDisk:
     path: Path | None = None
     saved: SavedProject | None = None
     digest: str = ""  # of the project's own file
+    time: float = 0.0  # when it was last worked on
     as_opened: SavedProject | None = None  # until that file is first changed
 
 
 def _digest(path: Path) -> str:
-    return fingerprint(path, whole=True) or ""
+    try:
+        return file_digest(path)
+    except OSError:
+        return ""
 
 
 class Autosave:
@@ -60,13 +65,20 @@ class Autosave:
     def keep(self, project: Project, *, is_open: bool) -> None:
         """Returns at once."""
         if project.contents.album.photos:
-            self._known.setdefault(project.id, _OnDisk(project))
-            self._waiting[project.id] = _Request(project.saved(), project.file, is_open, time.time())
+            known = self._known.setdefault(project.id, _OnDisk(project))
+            if is_open:
+                known.time = time.time()
+            self._waiting[project.id] = _Request(project.saved(), project.file, is_open, project.is_arranged)
             self._wanted.set()
 
     def _serve(self) -> None:
-        while self._wanted.wait() and not self._closing.wait(_DELAY):
+        while True:
+            self._wanted.wait(_RETRY if self._waiting else None)
+            if self._closing.wait(_DELAY):
+                return
             self._wanted.clear()
+            if self._closing.is_set():
+                return
             self.flush()
 
     def flush(self) -> str:
@@ -78,9 +90,9 @@ class Autosave:
                 try:
                     with self._shelf.exclusively():
                         problem = self._store(self._known[project_id], request)
-                except (FileError, MemoryError) as error:
+                except Exception as error:  # whatever it is, the user must hear of it, and the thread must go on
                     self._waiting.setdefault(project_id, request)  # for the next try
-                    problem = failure = f"Your work is not being saved. {explain(error)}"
+                    problem = failure = f"Your work is not being saved. {str(error) or type(error).__name__}"
                 if request.is_open:
                     self._on_problem(problem)
             return failure
@@ -100,17 +112,25 @@ class Autosave:
                 self._update_file(known, request.saved, request.file)
             except FileError as error:
                 problem = f"{error} Your work is kept, but not in that file; use File > Save Project As."
-        is_in_file = request.file and not problem
+        is_in_file = request.file is not None and not problem
         if not is_in_file and (known.path, known.saved) != (on_shelf, request.saved):
             write_project(request.saved, on_shelf)
             known.path, known.saved = on_shelf, request.saved
         title = shown(request.file) if request.file else title_of(request.saved.contents)
         if problem:
             title += ", with changes that are not in its file"
-        file, worth_keeping = str(request.file) if is_in_file else None, bool(problem) or has_work(request.saved)
-        self._shelf.put(
-            Card(known.project.id, title, file, worth_keeping, self._shelf.owner, request.is_open, request.time)
+        saved = request.saved
+        card = Card(
+            id=known.project.id,
+            title=title,
+            file=str(request.file) if request.file else None,
+            is_in_file=is_in_file,
+            has_work=bool(problem or request.is_arranged or saved.table or has_work(saved.contents)),
+            owner=self._shelf.owner,
+            is_open=request.is_open,
+            time=known.time,
         )
+        self._shelf.put(card)
         if is_in_file:
             on_shelf.unlink(missing_ok=True)
         return problem
@@ -123,9 +143,18 @@ class Autosave:
         opened = known.as_opened
         if opened and (opened.contents.recipe, opened.contents.album) != (saved.contents.recipe, saved.contents.album):
             # Undo ends with the program, and an experiment should not cost what was saved.
-            copy_id = uuid.uuid4().hex
-            write_project(opened, self._shelf.own_file(copy_id))
-            self._shelf.put(Card(copy_id, f"{shown(file)}, as it was opened", None, True, "", False, time.time() - 60))
+            card = Card(
+                id=uuid.uuid4().hex,
+                title=f"{shown(file)}, as it was opened",
+                file=None,
+                is_in_file=False,
+                has_work=True,
+                owner=self._shelf.owner,
+                is_open=False,
+                time=known.time - 1,  # the changed project is the latest work
+            )
+            write_project(opened, self._shelf.own_file(card.id))
+            self._shelf.put(card)
             known.as_opened = None
         self._write_file(known, saved, file)
 
@@ -134,7 +163,7 @@ class Autosave:
         known.path, known.saved, known.digest = file, saved, _digest(file)
 
     def _is_open_elsewhere(self, file: Path) -> bool:
-        cards = (card for card in self._shelf.cards() if card.is_open and card.file)
+        cards = (card for card in self._shelf.cards() if card.is_open and card.is_in_file)
         owners = (card.owner for card in cards if self._shelf.file_of(card).resolve() == file.resolve())
         return any(map(self._shelf.is_another_running_copy, owners))
 
@@ -171,11 +200,16 @@ class Autosave:
                 return project, f"{shown(file)} is open in another window, so this is a copy of it."
             project.file = file
             self._known[project.id] = _OnDisk(project, file, saved, digest, as_opened=saved)
+            if any(card.file == str(file) for card in self.unsaved()):
+                return (
+                    project,
+                    "Some changes never reached this file. They are under File > Open Recent > Unsaved Work.",
+                )
             return project, ""
 
     def carry_on(self, card: Card) -> tuple[Project, str]:
         """The project of a card, and a note."""
-        if card.file:
+        if card.file and card.is_in_file:
             return self.open_file(Path(card.file))
         with self._writing, self._shelf.exclusively():
             if card.id in self._known:
@@ -184,7 +218,7 @@ class Autosave:
             latest = next((other for other in self._shelf.cards() if other.id == card.id), card)
             if self._shelf.is_another_running_copy(latest.owner):
                 return project, "Another window has taken up this work, so this is a copy of it."
-            project.id = card.id
+            project.id, project.is_arranged = card.id, card.has_work
             self._shelf.put(replace(latest, owner=self._shelf.owner))
             return project, ""
 
@@ -196,6 +230,6 @@ class Autosave:
 
     def unsaved(self) -> list[Card]:
         """The work on the shelf that can be carried on with, the latest first."""
-        cards = [card for card in self._shelf.cards() if card.has_work and not card.file]
+        cards = [card for card in self._shelf.cards() if card.has_work and not card.is_in_file]
         held = set(filter(self._shelf.is_another_running_copy, {card.owner for card in cards}))
         return [card for card in cards if card.owner not in held]

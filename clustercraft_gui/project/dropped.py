@@ -1,12 +1,12 @@
 """Works out what a set of dropped files is for."""
 
-import os
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
 from ..core.runtime.errors import FileError
-from ..files.formats import is_project
+from ..files.formats import PROJECT_SUFFIX, is_project
+from ..files.links import in_real_folder
 from ..files.recipes import LinkedRecipe, is_recipe, load_linked_recipe
 from ..files.sets.gathering import gather
 from ..files.sets.image_set import ImageSet
@@ -22,6 +22,8 @@ class Dropped:
     lone_mask: Path | None = None  # for the image that is already open
     is_set: bool = False  # a folder or several images, even if only one image turned up
     project_file: Path | None = None
+    folder: Path | None = None  # where just one was dropped
+    project_inside: Path | None = None  # the latest project file in that folder
 
 
 def _mask_likeness(path: Path) -> int:
@@ -43,7 +45,7 @@ def _photo_and_mask(first: Path, second: Path) -> ImageSet | None:
 
 
 def sort_out(paths: Sequence[Path]) -> Dropped:
-    paths = list(dict.fromkeys(Path(os.path.normpath(path.absolute())) for path in paths))
+    paths = list(dict.fromkeys(map(in_real_folder, paths)))
     projects = [path for path in paths if is_project(path)]
     if projects:
         if len(paths) > 1:
@@ -66,4 +68,8 @@ def sort_out(paths: Sequence[Path]) -> Dropped:
     found = gather(rest)
     if not found.images:
         raise FileError("There are no images among these files.")
-    return replace(dropped, found=found, is_set=True)
+    if len(rest) > 1:
+        return replace(dropped, found=found, is_set=True)
+    inside = filter(Path.is_file, rest[0].glob(f"*{PROJECT_SUFFIX}"))
+    latest = max(inside, key=lambda path: path.stat().st_mtime, default=None)
+    return replace(dropped, found=found, is_set=True, folder=rest[0], project_inside=latest)

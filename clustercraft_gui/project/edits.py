@@ -20,8 +20,7 @@ from ..jobs.tune import Trial
 
 def _decides_labels(recipe: Recipe) -> object:
     pairings = [own.truth for own in recipe.classes]
-    numbers = {anchor.colour: anchor.class_number for anchor in recipe.anchors}
-    return recipe.centroids, pairings, numbers, recipe.cleanup, recipe.region, recipe.truth
+    return recipe.centroids, pairings, recipe.class_anchors, recipe.cleanup, recipe.region, recipe.truth
 
 
 def with_recipe(contents: Contents, recipe: Recipe) -> Contents:
@@ -67,6 +66,19 @@ def with_region_for_all(contents: Contents) -> Contents:
     return with_recipe(without_own_region(contents), recipe)
 
 
+def with_inputs_of(contents: Contents, earlier: Contents) -> Contents:
+    """Puts back what decided the current photo's result, and leaves the other photos as they are."""
+    photo = earlier.photo
+    if photo and contents.photo != photo:
+        contents = _with_current_photo(contents, mask=photo.mask, region=photo.region, tuned=photo.tuned)
+    return replace(earlier, album=contents.album, current=contents.current)
+
+
+def with_foreign_recipe(contents: Contents, recipe: Recipe) -> Contents:
+    """Applies a recipe that was made on other photos."""
+    return replace(with_recipe(contents, recipe), inherited=recipe)
+
+
 def _without_mask_rules(contents: Contents) -> Contents:
     """For masks of another convention than those that the rules, and the classes' pairings, were made for."""
     classes = tuple(replace(own, truth=None) for own in contents.recipe.classes)
@@ -79,7 +91,8 @@ def _without_mask_rules(contents: Contents) -> Contents:
 def with_mask(contents: Contents, mask: MaskSource | None, truth: GroundTruth | None = None) -> Contents:
     """Gives the current photo a mask, of which `truth` was read, or takes it away."""
     if contents.photo and contents.photo.mask != mask:
-        contents = _with_current_photo(contents, mask=mask, tuned=None)
+        validation = None if contents.photo.mask else contents.validation  # it may have been scored on the earlier one
+        contents = replace(_with_current_photo(contents, mask=mask, tuned=None), validation=validation)
     if truth and not contents.album.is_set and belies(truth.values, contents.recipe.truth):
         return _without_mask_rules(contents)
     return contents
@@ -89,7 +102,7 @@ def with_masks(contents: Contents, found: ImageSet) -> Contents:
     """Replaces all masks with those that were paired with the photos."""
     photos = (replace(photo, mask=found.masks.get(photo.path), tuned=None) for photo in contents.album.photos)
     album = Album(tuple(photos), contents.album.is_set, found.spare_masks, found.skipped, found.pairing)
-    return replace(contents, album=album, masks_are_new=True)
+    return replace(contents, album=album, validation=None, masks_are_new=True)
 
 
 def with_rules_checked(contents: Contents, survey: Survey) -> Contents:

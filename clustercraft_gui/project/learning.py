@@ -1,15 +1,16 @@
 """Learns a recipe for a project, without passing on what was made elsewhere, or replacing what is better."""
 
-import math
 from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
 from ..core.model.recipe import Cleanup, Recipe
+from ..core.runtime.parallel import spread
 from ..files.projects.contents import Contents, Validation
 from ..files.sets.image_set import ImageSet
 from ..jobs.batch import pooled_jaccard
 from ..jobs.learn.learn import Learned, learn_recipe
+from ..jobs.segment.doubts import unfamiliarity
 from ..jobs.segment.result import Result
 from ..jobs.survey import Survey
 from .edits import with_recipe
@@ -30,20 +31,28 @@ def _without_inherited(contents: Contents) -> tuple[Recipe, list[str]]:
     recipe, inherited = contents.recipe, contents.inherited
     if inherited is None:
         return recipe, []
-    plain = Recipe(contents.hand_settings)
-    names = ("settings", "cleanup", "scale", "region", "classes")
-    changes = {name: getattr(plain, name) for name in names if getattr(recipe, name) == getattr(inherited, name)}
-    lost = [name for name in ("classes", "scale", "region") if name in changes and getattr(recipe, name)]
-    if "classes" in changes:
-        changes["anchors"] = ()
-    notes = [f"the recipe came from other photos, so its {' and '.join(lost)} did not carry over"] if lost else []
-    return replace(recipe.with_settings(), **changes), notes
+    recipe, lost = recipe.with_settings(), []
+    if recipe.settings == inherited.settings:
+        recipe = replace(recipe, settings=contents.hand_settings)
+    if recipe.cleanup == inherited.cleanup:
+        recipe = replace(recipe, cleanup=Cleanup())
+    if recipe.classes and recipe.classes == inherited.classes:
+        recipe = replace(recipe, classes=(), anchors=())
+        lost.append("classes")
+    if recipe.scale and recipe.scale == inherited.scale:
+        recipe = replace(recipe, scale=None)
+        lost.append("scale")
+    if recipe.region and recipe.region == inherited.region:
+        recipe = replace(recipe, region=None)
+        lost.append("region")
+    return recipe, [
+        f"the recipe came from other photos, so its {' and '.join(lost)} did not carry over"
+    ] if lost else []
 
 
 def _objection(yours: Recipe, learned: Recipe, images: ImageSet, survey: Survey) -> str:
     """Both are scored on the same masks, which either may have been made with."""
-    pairs = list(images.masks.items())
-    sample = replace(images, masks=dict(pairs[:: math.ceil(len(pairs) / _COMPARED)]))
+    sample = replace(images, masks=dict(spread(list(images.masks.items()), _COMPARED)))
     old, new = (pooled_jaccard(recipe, sample, survey.levels) for recipe in (yours, learned))
     if old is None or new is None or old <= new + _NOISE:
         return ""
@@ -55,25 +64,29 @@ def propose(
 ) -> Proposal:
     """Learns from the `chosen` photos or, with fewer than two, from all. `result` is that of the current photo."""
     images, yours = contents.album.images, contents.recipe
+    survey = survey.still_true_of(images)
     if len(chosen) > 1:
         masks = {path: images.masks[path] for path in chosen if path in images.masks}
         images = ImageSet(tuple(chosen), masks, regions=images.regions)
-    if yours.classes and not images.masks:
-        return Proposal(learn_recipe(images, yours if yours.frozen else result().frozen_recipe()))
-
     recipe, notes = _without_inherited(contents)
+    if yours.classes and not images.masks:
+        current = result()
+        are_for_something_else = not recipe.classes and (not yours.frozen or unfamiliarity(current))
+        if not are_for_something_else:
+            return Proposal(learn_recipe(images, current.frozen_recipe()))
     if len(chosen) > 1 and images.masks:
         recipe = replace(recipe, truth=survey.settle(recipe.truth))
     if images.masks and "smooth" not in fixed:
         recipe = replace(recipe, cleanup=Cleanup())
     learned = learn_recipe(images, recipe, fixed, survey.levels)
-    objection = _objection(yours, learned.recipe, images, survey) if yours.classes else ""
+    objection = _objection(yours, learned.recipe, images, survey) if yours.classes and images.masks else ""
     return Proposal(learned, (*notes, *learned.notes), objection)
 
 
-def with_learned(contents: Contents, learned: Learned) -> Contents:
+def with_learned(contents: Contents, learned: Learned, started: Contents) -> Contents:
+    """Its validation holds only for the masks that it was `started` with."""
     if learned.unchanged:
         return with_recipe(contents, learned.recipe)
-    score = learned.validation
+    score = learned.validation if started.album.images.masks == contents.album.images.masks else None
     validation = Validation(score.jaccard, score.subject) if score else None
     return replace(contents, recipe=learned.recipe, validation=validation, inherited=None, masks_are_new=False)

@@ -7,7 +7,6 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from ..core.model.recipe import Recipe
-from ..core.model.settings import Settings
 from ..core.model.text import shown
 from ..files.projects.contents import Contents, Measurements, SavedProject
 from ..files.projects.pasted import is_pasted
@@ -21,6 +20,7 @@ class Project:
     table: Measurements | None = None
     fingerprints: Mapping[Path, str] = field(default_factory=dict)  # of the files, when they were last seen
     missing: frozenset[Path] = frozenset()
+    is_arranged: bool = False  # the user has added, removed or changed photos or masks
     file: Path | None = None  # where the user has saved it
     recipe_file: Path | None = None  # that was opened last
     opened_recipe: Recipe | None = None  # what that file gave
@@ -53,13 +53,7 @@ def title_of(contents: Contents) -> str:
     return f"{shown(folder.parent)}/{shown(folder)} ({len(paths)} images)"
 
 
-def has_work(saved: SavedProject) -> bool:
-    """Whether there is more to it than opening the same files again would give."""
-    contents = saved.contents
-    settings = Settings(k=contents.recipe.settings.k)
-    return (
-        saved.table is not None
-        or contents.recipe != Recipe(settings, contents.recipe.palette)
-        or contents.album.is_set
-        or any(photo.region or photo.mask or is_pasted(photo.path) for photo in contents.album.photos)
-    )
+def has_work(contents: Contents) -> bool:
+    """Whether there is more to them than opening the same files again would give."""
+    untouched = Recipe(contents.hand_settings, contents.recipe.palette)
+    return contents.recipe != untouched or any(photo.region or is_pasted(photo.path) for photo in contents.album.photos)

@@ -25,7 +25,8 @@ _MOST_KEPT = 200
 class Card:
     id: str
     title: str
-    file: str | None  # None where the project lies beside its card
+    file: str | None  # the project's own
+    is_in_file: bool  # rather than beside its card
     has_work: bool
     owner: str  # the copy of the program that wrote it
     is_open: bool  # rather than only in that copy's undo history
@@ -71,7 +72,7 @@ class Shelf:
         return self.folder / f"{project_id}{PROJECT_SUFFIX}"
 
     def file_of(self, card: Card) -> Path:
-        return Path(card.file) if card.file else self.own_file(card.id)
+        return Path(card.file) if card.file and card.is_in_file else self.own_file(card.id)
 
     def put(self, card: Card) -> None:
         write_bytes(self.folder / f"{card.id}.json", json.dumps(asdict(card)).encode())
@@ -90,7 +91,8 @@ class Shelf:
         owners = {path.stem.removeprefix("copy-") for path in self.folder.glob("copy-*.lock")}
         held = {self.owner, *filter(self.is_another_running_copy, owners)}
         free = [card for card in cards if card.owner not in held and self.file_of(card).is_file()]
-        kept = [*free[:1], *(card for card in free[1:] if card.has_work and not card.file)][:_MOST_KEPT]
+        latest, earlier = free[:1], [card for card in free[1:] if card.has_work and not card.is_in_file]
+        kept = latest + earlier[: _MOST_KEPT - 1]
         for card in cards:
             if card.owner not in held and card not in kept:
                 self.own_file(card.id).unlink(missing_ok=True)

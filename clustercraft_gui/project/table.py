@@ -64,8 +64,7 @@ def refuse_missing(fingerprints: Mapping[Path, str | None]) -> None:
 def _decides_numbers(recipe: Recipe) -> object:
     """All but the colours that things are drawn in."""
     classes = [(own.name, own.counted, own.truth) for own in recipe.classes]
-    numbers = {anchor.colour: anchor.class_number for anchor in recipe.anchors} if classes else {}
-    return replace(recipe, palette="own", classes=(), anchors=()), classes, numbers
+    return replace(recipe, palette="own", classes=(), anchors=()), classes, recipe.class_anchors
 
 
 def recipe_has_changed(table: Measurements, recipe: Recipe) -> bool:
@@ -82,8 +81,8 @@ def photo_changes(table: Measurements, album: Album, fingerprints: Mapping[Path,
         now = _fingerprints(photo, fingerprints)
         if row.region != photo.region:
             changes[photo.number] = "its region has changed"
-        elif row.fingerprints[:1] != now[:1]:
+        elif now[0] and row.fingerprints[:1] != now[:1]:
             changes[photo.number] = "the image has changed"
-        elif row.fingerprints != now:
+        elif row.fingerprints[1:] != now[1:]:
             changes[photo.number] = "its mask has changed"
     return changes

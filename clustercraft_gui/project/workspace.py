@@ -7,7 +7,7 @@ from pathlib import Path
 from ..core.model.recipe import Recipe
 from ..files.projects.contents import Contents, Measurements
 from .autosave import Autosave
-from .edits import afresh, only_current_photo
+from .edits import afresh, only_current_photo, with_inputs_of
 from .project import Project
 
 
@@ -51,10 +51,12 @@ class Workspace:
         if contents == self.contents:
             return
         after = _State(self.project, contents)
+        self.project.is_arranged |= contents.album is not self.contents.album
         if gesture is not None and self._done and self._done[-1].gesture is gesture and not self._undone:
             self._done[-1].after = after
         else:
-            self._record(_Change(text, _State(self.project, self.contents), after, gesture))
+            self._done.append(_Change(text, _State(self.project, self.contents), after, gesture))
+            self._undone.clear()
         self._enter(after)
 
     def amend(self, contents: Contents) -> None:
@@ -68,7 +70,8 @@ class Workspace:
         """The earlier project stays whole, and undo returns to it."""
         after = _State(project, project.contents)
         if project is not self.project and self.contents != Contents():
-            self._record(_Change(text, _State(self.project, self.contents), after))
+            self._done.append(_Change(text, _State(self.project, self.contents), after))
+        self._undone.clear()
         self._enter(after)
 
     def start_over(self) -> None:
@@ -94,8 +97,9 @@ class Workspace:
             self._done.append(self._undone.pop())
             self._return_to(self._done[-1].after, self._done[-1])
 
-    def take_back(self, contents: Contents) -> None:
-        """Undoes the edits that were made since the project had these contents, because they gave no result."""
+    def take_back(self, shown: Contents) -> None:
+        """Returns to what the current photo was last shown with, because the edits since gave no result."""
+        contents = with_inputs_of(self.contents, shown)
         if contents == self.contents:
             return
         for index in reversed(range(len(self._done))):
@@ -117,9 +121,10 @@ class Workspace:
     def note_files(self, project: Project, fingerprints: Mapping[Path, str | None]) -> None:
         """What a look at the files has found. One that is missing keeps its last fingerprint, to be found by."""
         present = {path: known for path, known in fingerprints.items() if known}
-        project.fingerprints = {**project.fingerprints, **present}
-        project.missing = frozenset((project.missing | fingerprints.keys()) - present.keys())
-        self._changed(project)
+        missing = frozenset((project.missing | fingerprints.keys()) - present.keys())
+        if missing != project.missing or not present.items() <= project.fingerprints.items():
+            project.fingerprints, project.missing = {**project.fingerprints, **present}, missing
+            self._changed(project)
 
     def note_recipe_file(self, file: Path | None, recipe: Recipe | None) -> None:
         self.project.recipe_file, self.project.opened_recipe = file, recipe
@@ -129,10 +134,6 @@ class Workspace:
         self.autosave.save_as(self.project, path)
         self.project.file = path
         self._changed(self.project)
-
-    def _record(self, change: _Change) -> None:
-        self._done.append(change)
-        self._undone.clear()
 
     def _return_to(self, state: _State, change: _Change) -> None:
         """A change to the recipe is undone on the photo in view; one to a photo shows that photo."""

@@ -26,9 +26,9 @@ from ..jobs.segment.result import Result
 from ..jobs.survey import Survey
 from ..jobs.warm_up import load_drawing_kernels
 from ..project.autosave import Autosave
+from ..project.carrying_over import Opening
 from ..project.edits import with_hand_settings, with_mask, with_recipe, with_rules_checked
 from ..project.open_photo import OpenPhoto
-from ..project.opening import Opening
 from ..project.project import Project
 from ..project.workspace import Workspace
 from .widgets.controls import Gesture
@@ -56,6 +56,8 @@ class Document(QObject):
     tool_changed = Signal()
     hovered = Signal(object)  # (x, y) in the image, or None
     told = Signal(str, str)  # a message, and its kind: "passing", "lasting" or "failure"
+    offered = Signal(str, str, object)  # a message, the text of a button, and what that does
+    files_may_have_changed = Signal()
     saving_failed = Signal(str)  # why; or nothing, once it works again
 
     def __init__(self, parent: QObject) -> None:
@@ -125,7 +127,7 @@ class Document(QObject):
 
         return result
 
-    def change(self, text: str, make: Callable[[Contents], Contents], gesture: Gesture | None = None) -> None:
+    def edit(self, text: str, make: Callable[[Contents], Contents], gesture: Gesture | None = None) -> None:
         """An edit that can be undone. One that the user's input makes impossible is refused with a message."""
         self._gesture = gesture
         try:
@@ -136,19 +138,19 @@ class Document(QObject):
         finally:
             self._gesture = None
 
-    def edit(self, text: str, recipe: Recipe, gesture: Gesture | None = None) -> None:
-        self.attempt(text, lambda: recipe, gesture)
+    def set_recipe(self, text: str, recipe: Recipe, gesture: Gesture | None = None) -> None:
+        self.edit_recipe(text, lambda: recipe, gesture)
 
-    def attempt(self, text: str, make: Callable[[], Recipe], gesture: Gesture | None = None) -> None:
-        self.change(text, lambda contents: with_recipe(contents, make()), gesture)
+    def edit_recipe(self, text: str, make: Callable[[], Recipe], gesture: Gesture | None = None) -> None:
+        self.edit(text, lambda contents: with_recipe(contents, make()), gesture)
 
     def edit_settings(self, text: str, gesture: Gesture | None = None, **changes: Any) -> None:
         if any(getattr(self.recipe.settings, name) != value for name, value in changes.items()):
-            self.change(text, partial(with_hand_settings, **changes), gesture)
+            self.edit(text, partial(with_hand_settings, **changes), gesture)
 
     def edit_clusters(self, text: str, labels: Collection[int], **changes: Any) -> None:
         if self.result:
-            self.edit(text, edit_clusters(self.recipe, self.result.labelling.cluster_colours, labels, **changes))
+            self.set_recipe(text, edit_clusters(self.recipe, self.result.labelling.cluster_colours, labels, **changes))
 
     def adopt(self, text: str, opening: Opening) -> None:
         """Takes on what was opened, together with what has been read of it."""
@@ -167,16 +169,14 @@ class Document(QObject):
         """Gives the current photo a mask that has been read."""
         assert self._photo
         self._photo.set_ground_truth(mask, truth)
-        self.change("Load a ground truth", lambda contents: with_mask(contents, mask, truth))
+        self.edit("Load a ground truth", lambda contents: with_mask(contents, mask, truth))
         self.refresh()
 
     def set_survey(self, survey: Survey) -> None:
         """The photo in view takes on the scale of its set, and its mask the meaning of the set's masks."""
-        self.survey, recipe = survey, self.recipe
+        self.survey = survey
         if survey.values and self.contents.masks_are_new:
             self.workspace.amend(with_rules_checked(self.contents, survey))
-            if self.recipe != recipe:
-                self.tell("These masks differ from the earlier ones, so their classes were worked out anew.")
         if survey.values or survey.levels:
             self.refresh()
 
@@ -194,6 +194,10 @@ class Document(QObject):
         has_lost_class = self.tool.kind == "class" and self.tool.class_number >= len(new.recipe.classes)
         if has_lost_class or project is not self.project:
             self.set_tool(Tool())
+        if project is not self.project:
+            self.survey = Survey()
+            left = project.file if not self.project.file else None
+            self.tell(f"You have left {shown(left)}, which stays as it was saved." if left else "")
         if is_other:
             self.result, self._mask_problem = None, ""
         if not (self._photo and self._photo.path == new.current):

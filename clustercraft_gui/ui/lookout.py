@@ -1,9 +1,11 @@
 """Looks through the project's files in the background, whenever they are other ones."""
 
+from collections.abc import Sequence
 from pathlib import Path
 
 from PySide6.QtCore import QObject
 
+from ..files.projects.contents import Photo
 from ..files.projects.fingerprints import fingerprints_of
 from ..jobs.survey import Survey, survey
 from .document import Document
@@ -19,7 +21,7 @@ class Lookout(QObject):
         self._files: object = None
         self._checker, self.surveyor = Worker(self), Worker(self)
         document.images_changed.connect(self._follow)
-        document.opened.connect(self._check_after_failure)
+        document.files_may_have_changed.connect(self.check_files)
 
     def _follow(self) -> None:
         document = self._document
@@ -29,10 +31,8 @@ class Lookout(QObject):
             self._files = files
             self.check_files()
             self._survey(document.survey)
-
-    def _check_after_failure(self) -> None:
-        if self._document.problem and self._document.path not in self._document.project.missing:
-            self.check_files()
+        elif document.contents.photo:
+            self._check([document.contents.photo])
 
     def _survey(self, earlier: Survey) -> None:
         images = self._document.images
@@ -41,8 +41,11 @@ class Lookout(QObject):
             self.surveyor.submit("Looking through the set", lambda: survey(images, earlier), self._document.set_survey)
 
     def check_files(self) -> None:
+        self._checker.cancel()
+        self._check(self._document.contents.album.photos)
+
+    def _check(self, photos: Sequence[Photo]) -> None:
         document, project = self._document, self._document.project
-        album = project.contents.album
 
         def note(found: dict[Path, str | None]) -> None:
             earlier, missing = project.fingerprints, project.missing
@@ -57,4 +60,4 @@ class Lookout(QObject):
                 if document.contents.photo and renewed.intersection(document.contents.photo.files):
                     document.read_again()
 
-        self._checker.replace("Checking the files", lambda: fingerprints_of(album), note)
+        self._checker.submit("Checking the files", lambda: fingerprints_of(photos), note)

@@ -8,21 +8,30 @@ from pathlib import Path
 from PySide6.QtCore import QMimeData, QObject
 from PySide6.QtWidgets import QWidget
 
+from ..core.model.recipe import Recipe
 from ..core.model.text import count_of, shown
 from ..core.runtime.jit import is_first_start
 from ..core.scoring.ground_truth import GroundTruth
 from ..files.exports.names import display_names
 from ..files.formats import READABLE
+from ..files.projects.finding import files_under, find_moved, with_moved
 from ..files.projects.pasted import is_pasted
 from ..files.recipes import LinkedRecipe
 from ..files.sets.gathering import gather
 from ..files.sets.image_set import ImageSet
 from ..files.truth.reading import MaskSource, read_truth
 from ..jobs.warm_up import warm_up
+from ..project.carrying_over import (
+    Earlier,
+    Opening,
+    add_images,
+    open_images,
+    open_recipe,
+    open_recipe_with,
+    resume_recipe,
+)
 from ..project.dropped import Dropped, sort_out
-from ..project.edits import with_masks
-from ..project.finding import find_moved, with_moved
-from ..project.opening import Earlier, Opening, add_images, open_images, open_recipe, open_recipe_with, resume_recipe
+from ..project.edits import with_foreign_recipe, with_masks
 from ..project.project import Project
 from ..project.shelf import Card
 from .document import Document
@@ -65,7 +74,7 @@ class Opener(QObject):
 
     def open(self, paths: Sequence[Path]) -> None:
         if paths:
-            self.worker.replace("Opening", lambda: sort_out(paths), partial(self._route, paths))
+            self.worker.replace("Opening", lambda: sort_out(paths), self._route)
 
     def open_mime(self, mime: QMimeData) -> None:
         if paths := dropped_paths(mime):
@@ -82,16 +91,16 @@ class Opener(QObject):
             if dropped.found.images and not dropped.linked:
                 self._adopt("Add images", partial(add_images, self._with_chosen_masks(dropped.found)))
             else:
-                self._route(paths, dropped)
+                self._route(dropped)
 
         if paths:
-            self.worker.replace("Adding images", lambda: sort_out(paths), route)
+            self.worker.submit("Adding images", lambda: sort_out(paths), route)
 
     def add_mime(self, mime: QMimeData) -> None:
         if paths := dropped_paths(mime):
             self.add(paths)
         else:
-            self.worker.replace("Adding the image", image_in(mime), lambda path: self.add([path]))
+            self.worker.submit("Adding the image", image_in(mime), lambda path: self.add([path]))
 
     def carry_on(self, card: Card) -> None:
         self._open_project(partial(self._document.workspace.autosave.carry_on, card))
@@ -100,13 +109,14 @@ class Opener(QObject):
         def adopt(outcome: tuple[Project, str]) -> None:
             project, note = outcome
             self._document.workspace.open("Open a project", project)
-            self._document.conclude(note)
+            if note:
+                self._document.conclude(note)
             if project.file:
                 add_recent(project.file)
 
         self.worker.replace("Opening the project", read, adopt)
 
-    def _route(self, paths: Sequence[Path], dropped: Dropped) -> None:
+    def _route(self, dropped: Dropped) -> None:
         found = self._with_chosen_masks(dropped.found)
         if dropped.project_file:
             self._open_project(partial(self._document.workspace.autosave.open_file, dropped.project_file))
@@ -115,8 +125,9 @@ class Opener(QObject):
         elif dropped.linked and dropped.recipe_file:
             self._open_recipe(dropped.linked, dropped.recipe_file, found, dropped.is_set)
         elif dropped.is_set:
-            folder = paths[0].absolute() if len(paths) == 1 else None
-            self._adopt("Open images", partial(open_images, found, True), folder, found.unread)
+            self._adopt(
+                "Open images", partial(open_images, found, True), dropped.folder, partial(self._remark_on, dropped)
+            )
         else:
             self._adopt("Open an image", partial(open_images, found, False), found.images[0])
 
@@ -137,7 +148,11 @@ class Opener(QObject):
         return ImageSet((image,), {image: mask} if mask else {}) if image else None
 
     def _adopt(
-        self, text: str, plan: Callable[[Earlier], Opening], recent: Path | None = None, problem: str = ""
+        self,
+        text: str,
+        plan: Callable[[Earlier], Opening],
+        recent: Path | None = None,
+        then: Callable[[], object] = lambda: None,
     ) -> None:
         document, project = self._document, self._document.project
         earlier = Earlier.of(project, document.snapshot())
@@ -145,19 +160,38 @@ class Opener(QObject):
         def adopt(opening: Opening) -> None:
             is_outdated = document.project is not project or document.contents != earlier.contents
             if is_outdated and not opening.is_new:
-                self._adopt(text, plan, recent, problem)  # it would take back what was edited meanwhile
+                self._adopt(text, plan, recent, then)  # it would take back what was edited meanwhile
                 return
+            document.tell("")
             document.adopt(text, opening)
             self.lookout.check_files()
-            if problem:
-                document.complain(problem)
-            else:
+            if opening.withheld:
+                self._offer_recipe(opening.note, opening.withheld)
+            elif opening.note:
                 document.tell(opening.note)
+            then()
             self._recent = recent if recent and not is_pasted(recent) else None
             if not document.live.is_busy:
                 self._remember()
 
-        self.worker.replace("Opening", partial(plan, earlier), adopt)
+        self.worker.submit("Opening", partial(plan, earlier), adopt)
+
+    def _offer_recipe(self, note: str, recipe: Recipe) -> None:
+        def apply() -> None:
+            self._document.edit("Apply the earlier recipe", lambda contents: with_foreign_recipe(contents, recipe))
+
+        self._document.offered.emit(
+            note, "Apply all of it" if self._document.recipe.frozen else "Apply it anyway", apply
+        )
+
+    def _remark_on(self, folder: Dropped) -> None:
+        file = folder.project_inside
+        if folder.found.unread:
+            self._document.complain(folder.found.unread)
+        elif file and file != self._document.project.file:
+            self._document.offered.emit(
+                f"This folder has a project, {shown(file)}.", "Open it", partial(self.open, [file])
+            )
 
     def open_truth_mime(self, mime: QMimeData) -> None:
         if paths := dropped_paths(mime):
@@ -194,7 +228,7 @@ class Opener(QObject):
             if document.project is not project or not chosen.masks:
                 return
             if document.images:
-                document.change("Pair masks", lambda contents: with_masks(contents, chosen))
+                document.edit("Pair masks", lambda contents: with_masks(contents, chosen))
             elif document.path in chosen.masks:
                 self.open_truth(chosen.masks[document.path])
 
@@ -216,7 +250,9 @@ class Opener(QObject):
             if not moved:
                 document.complain(f"None of the missing files is in {shown(folder)}, or they have been changed.")
             elif document.project is project:
-                document.change("Find missing files", lambda contents: with_moved(contents, moved))
+                document.edit("Find missing files", lambda contents: with_moved(contents, moved))
                 document.tell(f"Found {len(moved):,} of {count_of(len(missing), 'missing file')}.")
 
-        self.worker.replace("Looking for the files", lambda: find_moved(folder, missing, saved), adopt)
+        self.worker.replace(
+            "Looking for the files", lambda: find_moved(files_under(folder.resolve()), missing, saved), adopt
+        )

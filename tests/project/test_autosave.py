@@ -1,17 +1,23 @@
 import subprocess
 import sys
+import time
+from pathlib import Path
 
 import pytest
 
 from clustercraft_gui import FileError, Recipe
 from clustercraft_gui.core.labels.classes import add_class
+from clustercraft_gui.core.model.recipe import Cleanup
+from clustercraft_gui.core.model.region import Region, Shape, rectangle
 from clustercraft_gui.core.model.settings import Settings
-from clustercraft_gui.files.projects.contents import Album, Contents, Photo
+from clustercraft_gui.files.projects.contents import Album, Contents, Measurements, Photo
+from clustercraft_gui.files.projects.pasted import keep_pasted
 from clustercraft_gui.files.projects.storing import read_project, write_project
 from clustercraft_gui.project import shelf
 from clustercraft_gui.project.autosave import Autosave
-from clustercraft_gui.project.edits import with_hand_settings, with_recipe
+from clustercraft_gui.project.edits import with_hand_settings, with_mask, with_recipe, with_shape
 from clustercraft_gui.project.project import Project
+from clustercraft_gui.project.shelf import Shelf
 from clustercraft_gui.project.workspace import Workspace
 
 
@@ -31,7 +37,7 @@ def start():
 
 
 def one_photo(path, k=5):
-    return Project(Contents(Recipe(Settings(k=k)), Album((Photo(path),)), path))
+    return Project(Contents(Recipe(Settings(k=k)), Album((Photo(path),)), path, Settings(k=k)))
 
 
 def set_k(workspace, k):
@@ -83,6 +89,7 @@ def test_a_file_that_something_else_has_changed_is_not_written_over(start, file,
     assert k_in(file) == 3 and "changed or moved" in problems[-1]
     workspace.autosave.close()
     later, _ = start()
+    assert "never reached" in later.autosave.open_file(file)[1]
     assert later.autosave.carry_on(later.autosave.left_behind()[0])[0].contents.recipe.settings.k == 7
 
 
@@ -92,24 +99,13 @@ def test_two_copies_that_carry_on_with_the_same_work_each_keep_their_own(start, 
     earlier.autosave.close()
     copies = [start()[0] for _ in range(2)]
     cards = [copy.autosave.left_behind()[0] for copy in copies]
-    for copy, card, seed in zip(copies, cards, (1, 2), strict=True):
+    for copy, card, radius in zip(copies, cards, (1, 2), strict=True):
         copy.open("Open", copy.autosave.carry_on(card)[0])
-        copy.edit("Seed", with_hand_settings(copy.contents, seed=seed))
+        copy.edit("Smooth", with_recipe(copy.contents, Recipe(cleanup=Cleanup(radius))))
     for copy in copies:
         copy.autosave.close()
     later = start()[0].autosave
-    assert {later.carry_on(card)[0].contents.recipe.settings.seed for card in later.left_behind()} == {1, 2}
-
-
-def test_browsing_photos_pushes_no_work_off_the_shelf(start, tmp_path, monkeypatch):
-    monkeypatch.setattr(shelf, "_MOST_KEPT", 3)
-    workspace, _ = start()
-    workspace.open("Open", one_photo(tmp_path / "work.png"))
-    workspace.edit("Add a class", with_recipe(workspace.contents, add_class(Recipe())))
-    for number in range(6):
-        workspace.open("Open", one_photo(tmp_path / f"{number}.png"))
-    workspace.autosave.close()
-    assert [card.title for card in start()[0].autosave.left_behind()] == ["5.png", "work.png"]
+    assert {later.carry_on(card)[0].contents.recipe.cleanup.smooth for card in later.left_behind()} == {1, 2}
 
 
 EDITING = """
@@ -142,3 +138,52 @@ def test_a_kill_amid_constant_saving_leaves_a_whole_and_recent_project(start, tm
     (card,) = autosave.left_behind()
     project, _ = autosave.carry_on(card)
     assert project.contents.recipe.settings.seed >= 20 and (project.file is not None) == (kind == "named")
+
+
+CORNER = Region(9, 9, (Shape(rectangle((0, 0), (3, 3))),))
+WORK = {
+    "class": lambda space: space.edit("", with_recipe(space.contents, add_class(space.contents.recipe))),
+    "region": lambda space: space.open("", Project(with_shape(space.contents, CORNER))),
+    "mask": lambda space: space.edit("", with_mask(space.contents, space.contents.current.with_name("mask.png"))),
+    "table": lambda space: space.set_table(space.project, Measurements(Recipe(), Path(), (), None, "", 0, {})),
+    "paste": lambda space: space.open("", one_photo(keep_pasted(b"image", ".png"))),
+}
+
+
+@pytest.mark.parametrize("kind", WORK)
+def test_browsing_photos_pushes_no_work_off_the_shelf(start, tmp_path, monkeypatch, kind):
+    monkeypatch.setattr(shelf, "_MOST_KEPT", 3)
+    workspace, _ = start()
+    workspace.open("Open", one_photo(tmp_path / "work.png"))
+    WORK[kind](workspace)
+    worked_on = workspace.project.id
+    for number in range(6):
+        workspace.open(
+            "Open", Project(with_hand_settings(one_photo(tmp_path / f"{number}.png").contents, lightness=0.5))
+        )
+    workspace.autosave.close()
+    assert [card.id for card in start()[0].autosave.left_behind()] == [workspace.project.id, worked_on]
+
+
+def test_the_shelf_keeps_the_latest_work_up_to_its_limit(start, tmp_path, monkeypatch):
+    monkeypatch.setattr(shelf, "_MOST_KEPT", 4)
+    workspace, _ = start()
+    for number in range(6):
+        workspace.open("Open", one_photo(tmp_path / f"{number}.png"))
+        WORK["class"](workspace)
+    workspace.autosave.close()
+    assert [card.title for card in start()[0].autosave.left_behind()] == ["5.png", "4.png", "3.png", "2.png"]
+
+
+def test_saving_needs_no_pause_in_the_edits_and_goes_on_after_any_error(start, file, monkeypatch):
+    def fail_once(*_):
+        monkeypatch.setattr(Shelf, "put", put)
+        raise RuntimeError("unforeseen")
+
+    put, (workspace, problems) = Shelf.put, start()
+    monkeypatch.setattr(Shelf, "put", fail_once)
+    workspace.open("Open", workspace.autosave.open_file(file)[0])
+    while "" not in problems:
+        workspace.edit("Seed", with_hand_settings(workspace.contents, seed=workspace.contents.recipe.settings.seed + 1))
+        time.sleep(0.01)
+    assert "unforeseen" in problems[0] and read_project(file).contents.recipe.settings.seed > 0

@@ -170,6 +170,11 @@ class Recipe:
     def frozen(self) -> bool:
         return self.centroids is not None
 
+    @property
+    def class_anchors(self) -> dict[Colour, int]:
+        """What decides each cluster's class: the anchors without their paint."""
+        return {anchor.colour: anchor.class_number for anchor in self.anchors} if self.classes else {}
+
     def with_settings(self, **changes: Any) -> "Recipe":
         """The recipe with other settings, to be fitted anew. All that the old fit brought goes with it."""
         settings = replace(self.settings, **changes)

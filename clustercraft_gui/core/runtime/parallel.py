@@ -1,5 +1,6 @@
 """Spreads work that releases the GIL over the cores."""
 
+import math
 import os
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor, wait
@@ -67,3 +68,8 @@ def spans(length: int, size: int) -> list[slice]:
 def strips(shape: Sequence[int], pixels: int = 1 << 18) -> list[slice]:
     """Cuts an image's rows into strips of about `pixels` each."""
     return spans(shape[0], pixels // max(1, shape[1]))
+
+
+def spread(items: Sequence[T], most: int) -> Sequence[T]:
+    """At most this many of the items, evenly spaced, starting with the first."""
+    return items[:: max(1, math.ceil(len(items) / most))]

@@ -1,6 +1,5 @@
 """The folder that a batch writes to. Its marker lists what we wrote there, so that nothing else is replaced."""
 
-import hashlib
 import json
 import os
 import shutil
@@ -11,15 +10,14 @@ from pathlib import Path
 
 from ...core.model.recipe import Recipe
 from ...core.runtime.errors import FileError
-from ..access import ForeignFileError, UnusableFileError, make_folder, refuse_inputs, refusing, write_bytes
+from ..access import ForeignFileError, UnusableFileError, file_digest, make_folder, refuse_inputs, refusing, write_bytes
 from ..recipes import is_recipe, load_recipe, save_recipe
 from .names import BATCH_FOLDERS, BATCH_MARKER, LABELS, MEASUREMENTS, OVERLAYS, RECIPE_COPY, UNFINISHED
 from .staging import Staging, staging
 
 
 def _digest(path: Path) -> str:
-    with path.open("rb") as file:
-        return hashlib.file_digest(file, "sha256").hexdigest()[:16]
+    return file_digest(path)[:16]
 
 
 def _files(folder: Path, entries: Iterable[str]) -> list[str]:

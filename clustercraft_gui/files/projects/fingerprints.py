@@ -1,45 +1,51 @@
 """Tells a file by its content, to know it again after a move and to notice that it has changed."""
 
 import hashlib
+import stat
+from collections.abc import Iterable
+from functools import lru_cache
 from pathlib import Path
 
 from ...core.runtime.progress import checkpoint
-from .contents import Album
+from ..access import file_digest
+from .contents import Photo
 
 _SAMPLE = 4096
+# An edit to one of these changes its size or its end, so samples of it are enough.
+_COMPRESSED = (".jpg", ".jpeg", ".png", ".webp", ".avif", ".heic", ".heif", ".hif")
 
 
-def fingerprint(path: Path, whole: bool) -> str | None:
-    """The size and a digest, or None if the file cannot be read.
+@lru_cache(maxsize=1 << 17)
+def _digest(path: Path, size: int, _modified: int) -> str:
+    if path.suffix.lower() not in _COMPRESSED:
+        return file_digest(path)[:16]
+    digest = hashlib.sha256()
+    with path.open("rb") as file:
+        for start in (0, size // 2, max(0, size - _SAMPLE)):
+            file.seek(start)
+            digest.update(file.read(_SAMPLE))
+    return digest.hexdigest()[:16]
 
-    Unless `whole` is set, only its start, middle and end are read.
-    """
+
+def fingerprint(path: Path) -> str | None:
+    """The size and a digest, or None if the file cannot be read. It is read again only once it has been modified."""
     try:
-        if not path.is_file():
-            return None
-        size, digest = path.stat().st_size, hashlib.sha256()
-        with path.open("rb") as file:
-            if whole:
-                digest = hashlib.file_digest(file, "sha256")
-            else:
-                for start in (0, size // 2, max(0, size - _SAMPLE)):
-                    file.seek(start)
-                    digest.update(file.read(_SAMPLE))
+        status = path.stat()
+        if stat.S_ISREG(status.st_mode):
+            return f"{status.st_size}-{_digest(path, status.st_size, status.st_mtime_ns)}"
     except OSError:
-        return None
-    return f"{size}-{digest.hexdigest()[:16]}"
+        pass
+    return None
 
 
 def size_in(known: str) -> str:
     return known.partition("-")[0]
 
 
-def fingerprints_of(album: Album) -> dict[Path, str | None]:
-    """Of every photo and mask. Photos are large and many, so they are sampled; masks get small edits, and are not."""
+def fingerprints_of(photos: Iterable[Photo]) -> dict[Path, str | None]:
+    """Of the photos and their masks."""
     found: dict[Path, str | None] = {}
-    for photo in album.photos:
+    for photo in photos:
         checkpoint()
-        for path in photo.files:
-            if path not in found:
-                found[path] = fingerprint(path, whole=path not in album.by_path)
+        found |= {path: fingerprint(path) for path in photo.files}
     return found

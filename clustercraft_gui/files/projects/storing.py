@@ -152,10 +152,13 @@ def _restored(stored: _Stored, target: Callable[[str], Path]) -> SavedProject:
     if not 0 <= stored.current < len(stored.photos):
         raise FileError("its current photo is not among its photos")
     photos = tuple(_photo(photo, target) for photo in stored.photos)
+    by_path: dict[Path, Photo] = {}
+    for photo in photos:
+        by_path.setdefault(photo.path, photo)  # two links to one folder can name a photo twice
     spare, skipped = (tuple(map(target, links)) for links in (stored.spare_masks, stored.skipped_masks))
     contents = Contents(
         recipe=recipe_from(stored.recipe),
-        album=Album(photos, stored.is_set, spare, skipped, stored.pairing),
+        album=Album(tuple(by_path.values()), stored.is_set, spare, skipped, stored.pairing),
         current=photos[stored.current].path,
         hand_settings=stored.hand_settings,
         inherited=recipe_from(stored.inherited) if stored.inherited else None,

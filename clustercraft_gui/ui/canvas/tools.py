@@ -86,7 +86,7 @@ class Tools(QObject):
             return
         if kind in ("lock", "start"):
             colour = to_hex(frame.picture.pixels[pixel[1], pixel[0]])
-            document.attempt("Pick a colour", lambda: document.recipe.with_picked([colour], locked=kind == "lock"))
+            document.edit_recipe("Pick a colour", lambda: document.recipe.with_picked([colour], locked=kind == "lock"))
         elif frame.run.number == document.result.run.number:
             document.choose_cluster(label, extend)
 
@@ -118,7 +118,7 @@ class Tools(QObject):
         if len(set(points)) >= 3 and document.result:
             picture, shape = document.result.picture, Shape(tuple(points), document.tool.kind == "include")
             drawn = Region(picture.width, picture.height, (shape,))
-            document.change("Draw a region", lambda contents: with_shape(contents, drawn))
+            document.edit("Draw a region", lambda contents: with_shape(contents, drawn))
             document.set_tool(Tool())
         self._discard()
 
@@ -128,7 +128,7 @@ class Tools(QObject):
         result = document.result
         scale = dialogs.scale(self._window, pixels, unit) if pixels and result else None
         if scale and result:
-            document.edit("Set the scale", replace(document.recipe, scale=scale.bound_to(result.picture.extent)))
+            document.set_recipe("Set the scale", replace(document.recipe, scale=scale.bound_to(result.picture.extent)))
         document.set_tool(Tool())
 
 

@@ -3,11 +3,10 @@
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
-from pathlib import Path
 from typing import Any
 
 from ...core.model.text import shown
-from ...files.projects.contents import Row
+from ...files.projects.contents import Photo, Row
 from ...jobs.batch import OK
 from ..widgets.table import Cell, Column, amount_text, score_text, share_text
 
@@ -16,16 +15,19 @@ _Value = tuple[str, float]  # as it is shown, and as it is sorted
 _BLANK: _Value = "", -1
 
 
-@dataclass(frozen=True)
+@dataclass(slots=True)
 class Line:
     """A photo of the project, measured or not."""
 
-    path: Path
+    photo: Photo
     row: Row | None
     outdated: str = ""  # what has changed since
+    is_missing: bool = False
 
     @property
     def status(self) -> str:
+        if self.is_missing:
+            return "the image is missing"
         if self.row is None:
             return "not measured"
         return f"outdated: {self.outdated}" if self.outdated else self.row.status
@@ -78,7 +80,9 @@ def _value(figure: _Figure, line: Line) -> _Value:
 
 
 def _name(line: Line) -> str:
-    return line.row.file if line.row else shown(line.path)
+    """As in the CSV, unless the file has been renamed since."""
+    name = shown(line.photo.path)
+    return line.row.file if line.row and line.row.file.endswith(name) else name
 
 
 def _urgency(line: Line) -> tuple[bool, bool, float]:
@@ -103,6 +107,7 @@ class MeasurementRows(Sequence[Sequence[Cell]]):
         ]
         place = min(place, len(self.columns) - 1)
         self.lines = sorted(lines, key=partial(self._sort_key, place), reverse=descending)
+        self.places = {line.photo.number: index for index, line in enumerate(self.lines)}
         # Qt's own indicator clips a title that is aligned right.
         sorted_by = self.columns[place]
         self.columns[place] = replace(sorted_by, title=f"{sorted_by.title} {'↓' if descending else '↑'}")

@@ -26,6 +26,8 @@ from ..widgets.desktop import reveal
 from ..widgets.table import Table
 from .measurement_rows import STATUS, Line, MeasurementRows
 
+_LIVE_ROWS = 200  # while a batch runs; sorting thousands several times a second would stall the window
+
 
 @dataclass
 class _Run:
@@ -35,7 +37,6 @@ class _Run:
     contents: Contents
     folder: Path
     rows: dict[int, Row] = field(default_factory=dict)
-    fingerprints: dict[Path, str | None] = field(default_factory=dict)
     kept: Path | None = None  # where a cancelled run put what it had finished
     obstacle: ForeignFileError | None = None
 
@@ -48,12 +49,12 @@ class _Run:
     def work(self, **options: Any) -> tuple[Measurements, tuple[str, ...]] | None:
         """The table, and notes on its score. None if other people's files are in the way."""
         recipe, album = self.contents.recipe, self.contents.album
-        self.fingerprints = fingerprints_of(album)
-        refuse_missing(self.fingerprints)
+        fingerprints = fingerprints_of(album.photos)
+        refuse_missing(fingerprints)
 
         def add(measured: Measurement) -> None:
             photo = album.by_path[measured.path]
-            self.rows[photo.number] = row_of(measured, recipe, photo, self.fingerprints)
+            self.rows[photo.number] = row_of(measured, recipe, photo, fingerprints)
 
         def keep(folder: Path) -> None:
             self.kept = folder
@@ -63,7 +64,7 @@ class _Run:
         except ForeignFileError as error:
             self.obstacle = error
             return None
-        return table_of(finished, album, self.fingerprints), finished.score_notes
+        return table_of(finished, album, fingerprints), finished.score_notes
 
 
 class MeasurementsPage(QWidget):
@@ -117,6 +118,9 @@ class MeasurementsPage(QWidget):
             self._document.complain(f"No program is set up to open {printable(str(path))}.")
 
     def _measure(self) -> None:
+        if self._document.project.missing_files:
+            self._document.complain("Find or remove what is missing first, or its rows and label files would be lost.")
+            return
         folder = dialogs.folder(self, "Choose a folder for the measurements")
         if folder is None:
             return
@@ -154,7 +158,8 @@ class MeasurementsPage(QWidget):
                 document.conclude(f"{stopped} The earlier table stays.")
             else:
                 document.workspace.set_table(run.project, run.table(stopped))
-        document.workspace.note_files(run.project, run.fingerprints)
+        self._refresh()
+        document.files_may_have_changed.emit()
         self.table.scrollToTop()
         if run.obstacle and run.project is document.project:
             detail = f"The first is {shown(run.obstacle.path)}: {run.obstacle.cause}."
@@ -165,8 +170,8 @@ class MeasurementsPage(QWidget):
         project, run, earlier = self._document.project, self._run, self._shown
         if run and run.project is project:
             table = self._shown = run.table(f"Measuring… {len(run.rows)} done")
-            photos = (photo for photo in run.contents.album.photos if photo.number in table.rows)
-            self._lines, self._basis = [Line(photo.path, table.rows[photo.number]) for photo in photos], None
+            photos = [photo for photo in run.contents.album.photos if photo.number in table.rows]
+            self._lines, self._basis = [Line(photo, table.rows[photo.number]) for photo in photos[-_LIVE_ROWS:]], None
             self.summary.setText(table.summary)
             self._sort()
         else:
@@ -185,13 +190,14 @@ class MeasurementsPage(QWidget):
             self.table.display([], [])
             return
         is_stale = recipe_has_changed(table, project.contents.recipe)
-        basis = table, album, project.fingerprints, is_stale
+        basis = table, album, project.fingerprints, project.missing, is_stale
         if basis == self._basis:
             return
         self._basis, changes = basis, photo_changes(table, album, project.fingerprints)
         for_all = "the recipe has changed" if is_stale else ""
         self._lines = [
-            Line(photo.path, table.rows.get(photo.number), changes.get(photo.number, for_all)) for photo in album.photos
+            Line(photo, table.rows.get(photo.number), changes.get(photo.number, for_all), photo.path in project.missing)
+            for photo in album.photos
         ]
         self.summary.setText(_changes_since(table, self._lines) + table.summary)
         self._sort()
@@ -207,12 +213,13 @@ class MeasurementsPage(QWidget):
             self._select_current()
 
     def _select_current(self) -> None:
-        path = self._document.path
-        self.table.display_selection([number for number, line in enumerate(self._rows.lines) if line.path == path])
+        photo = self._document.contents.photo
+        place = self._rows.places.get(photo.number) if photo else None
+        self.table.display_selection([] if place is None else [place])
 
     def _open_selected(self) -> None:
         for number in self.table.selected_rows:
-            self._document.workspace.go_to(self._rows.lines[number].path)
+            self._document.workspace.go_to(self._rows.lines[number].photo.path)
 
 
 def _changes_since(table: Measurements, lines: Sequence[Line]) -> str:

@@ -54,7 +54,7 @@ class TunePage(QWidget):
             self._task.cancelled = True
         self.search.setEnabled(self._document.truth is not None)
         self._trials = []
-        self.summary.setText("Load a ground truth, and then find the best settings.")
+        self.summary.setText("Find the best settings to rank them on this image and its ground truth.")
         self.table.display(_COLUMNS, [])
 
     def _search(self) -> None:
@@ -107,4 +107,4 @@ class TunePage(QWidget):
             self._adopt(self._trials[number])
 
     def _adopt(self, trial: Trial) -> None:
-        self._document.change("Adopt tuned settings", lambda contents: with_tuned_settings(contents, trial.recipe))
+        self._document.edit("Adopt tuned settings", lambda contents: with_tuned_settings(contents, trial.recipe))

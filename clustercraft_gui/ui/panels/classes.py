@@ -54,7 +54,7 @@ class ClassesPanel(QWidget):
     def _refresh(self) -> None:
         frame, active = self._document.frame, self._active
         parts = frame.classes if frame else []
-        self._hint.setVisible(not parts)
+        self._hint.setVisible(not self._document.recipe.classes)
         self.table.setVisible(bool(parts))
         self._details.setVisible(active is not None)
         self.add.setEnabled(frame is not None)
@@ -106,7 +106,7 @@ class ClassesPanel(QWidget):
                 recipe, result.labelling.cluster_colours, document.view.highlight, class_number=len(recipe.classes) - 1
             )
 
-        document.attempt("Add a class", added)
+        document.edit_recipe("Add a class", added)
         if len(document.recipe.classes) > before:
             document.set_view(highlight=frozenset())
             document.set_tool(Tool("class", len(document.recipe.classes) - 1))
@@ -114,12 +114,12 @@ class ClassesPanel(QWidget):
     def _adopt(self) -> None:
         document, result = self._document, self._document.result
         if result and result.comparison:
-            document.attempt("Adopt the best match", partial(result.comparison.as_classes_of, document.recipe))
+            document.edit_recipe("Adopt the best match", partial(result.comparison.as_classes_of, document.recipe))
 
     def _edit(self, text: str, number: int | None = None, **changes: object) -> None:
         number, recipe = self._active if number is None else number, self._document.recipe
         if number is not None and number < len(recipe.classes):
-            self._document.attempt(text, lambda: edit_class(recipe, number, **changes))
+            self._document.edit_recipe(text, lambda: edit_class(recipe, number, **changes))
 
     def _edit_row(self, number: int, place: int, value: object) -> None:
         if place == _NAME:
@@ -136,4 +136,4 @@ class ClassesPanel(QWidget):
     def _remove(self) -> None:
         if number := self._active:
             self._document.set_tool(Tool())
-            self._document.edit("Remove a class", remove_class(self._document.recipe, number))
+            self._document.set_recipe("Remove a class", remove_class(self._document.recipe, number))

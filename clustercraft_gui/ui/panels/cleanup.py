@@ -29,7 +29,7 @@ class CleanupPanel(QWidget):
 
     def _edit(self, name: str, value: float, gesture: Gesture | None) -> None:
         recipe = self._document.recipe
-        self._document.edit(
+        self._document.set_recipe(
             "Change the clean-up", replace(recipe, cleanup=replace(recipe.cleanup, **{name: round(value)})), gesture
         )
 

@@ -25,16 +25,16 @@ class ClustersPanel(QWidget):
         self.k = SliderSpin(Spin("Number of clusters", 1, MAX_K), *_USUAL_K, spin_width=68)
         self.k.setToolTip("k, the number of clusters ([ and ])")
         self.k.edited.connect(self._set_k)
-        self.refit = action(self, "Refit", lambda: document.edit("Refit", document.recipe.with_settings()))
+        self.refit = action(self, "Refit", lambda: document.set_recipe("Refit", document.recipe.with_settings()))
         self.refit.setToolTip("Fit new centroids to this image")
         self._frozen = boxed(row(label("The centroids are frozen.", "muted"), None, button(self.refit)))
         self.fewer = action(self, "F&ewer Clusters", lambda: self._step_k(-1), "[")
         self.more = action(self, "&More Clusters", lambda: self._step_k(1), "]")
         self.palette_choice = Choice("Palette", PALETTES)
         self.palette_choice.chosen.connect(
-            lambda name: document.edit("Change the palette", replace(document.recipe, palette=name))
+            lambda name: document.set_recipe("Change the palette", replace(document.recipe, palette=name))
         )
-        self.reset = action(self, "Reset", lambda: document.edit("Reset colours", without_paint(document.recipe)))
+        self.reset = action(self, "Reset", lambda: document.set_recipe("Reset colours", without_paint(document.recipe)))
         self.reset.setToolTip("Undo the edits of single swatches")
         self._reset_button = button(self.reset)
         self.table = Table("Clusters", most_rows=8, several=True)
@@ -133,7 +133,7 @@ class ClustersPanel(QWidget):
         assert result
         colours = [result.labelling.cluster_colours[label] for label in labels]
         text = ", ".join(result.clusters[label].colour for label in labels)
-        lock = partial(document.attempt, "Lock a colour", lambda: document.recipe.with_picked(colours, locked=True))
+        lock = partial(document.edit_recipe, "Lock a colour", lambda: document.recipe.with_picked(colours, locked=True))
         return [
             action(self, "Change Colour…", partial(self.recolour, labels[0])),
             action(self, "Copy Hex Value", lambda: QGuiApplication.clipboard().setText(text)),

@@ -63,7 +63,9 @@ class PicksPanel(QWidget):
 
     def _add(self, colours: Sequence[Colour], locked: bool = True) -> None:
         if colours:
-            self._document.attempt("Pick colours", lambda: self._document.recipe.with_picked(colours, locked=locked))
+            self._document.edit_recipe(
+                "Pick colours", lambda: self._document.recipe.with_picked(colours, locked=locked)
+            )
 
     def _typed(self) -> None:
         try:

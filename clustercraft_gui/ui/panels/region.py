@@ -24,18 +24,18 @@ class RegionPanel(QWidget):
         self.scale = tool_action(
             self, document, Tool("scale"), "Set the Scal&e", "S", "ruler", "Draw a line of known length"
         )
-        self.clear_own = action(self, "Clear", lambda: document.change("Clear the region", without_own_region))
+        self.clear_own = action(self, "Clear", lambda: document.edit("Clear the region", without_own_region))
         self.apply_to_all = action(
             self,
             "Apply to all",
-            lambda: document.change("Apply the region to all", with_region_for_all),
+            lambda: document.edit("Apply the region to all", with_region_for_all),
             tip="Make these areas part of the recipe, so that they hold for every image",
         )
         self.clear_shared = action(
-            self, "Clear", lambda: document.edit("Clear the region", replace(document.recipe, region=None))
+            self, "Clear", lambda: document.set_recipe("Clear the region", replace(document.recipe, region=None))
         )
         self.clear_scale = action(
-            self, "Clear", lambda: document.edit("Clear the scale", replace(document.recipe, scale=None))
+            self, "Clear", lambda: document.set_recipe("Clear the scale", replace(document.recipe, scale=None))
         )
         self._own, self._shared, self._scale = ElidedLabel(), ElidedLabel(), ElidedLabel()
         buttons = row(button(self.apply_to_all), button(self.clear_own), None)

@@ -94,4 +94,4 @@ class SettingsPanel(QWidget):
 
         if self.colours.isModified():
             self.colours.setModified(False)
-            self._document.attempt("Type starting colours", started)
+            self._document.edit_recipe("Type starting colours", started)

@@ -79,7 +79,7 @@ class TruthPanel(DropArea):
         self.remove = action(
             self,
             "&Remove Ground Truth",
-            lambda: document.change("Remove the ground truth", partial(with_mask, mask=None)),
+            lambda: document.edit("Remove the ground truth", partial(with_mask, mask=None)),
             icon="close",
         )
         self.merge = action(self, "Merge", self._merge)
@@ -158,7 +158,7 @@ class TruthPanel(DropArea):
 
     def _edit(self, text: str, **changes: Any) -> None:
         recipe = self._document.recipe
-        self._document.edit(text, replace(recipe, truth=replace(recipe.truth, **changes)))
+        self._document.set_recipe(text, replace(recipe, truth=replace(recipe.truth, **changes)))
 
     def _swap(self) -> None:
         if self._document.frame and (scored := _swappable(self._document.frame)):

@@ -5,6 +5,7 @@ from typing import TypeVar
 
 from PySide6.QtCore import QSettings
 
+from ...files.formats import PROJECT_SUFFIX
 from ...files.resources import RESOURCES
 
 T = TypeVar("T")
@@ -31,4 +32,8 @@ def recent_files() -> list[Path]:
 def add_recent(path: Path) -> None:
     if not path.is_relative_to(RESOURCES):
         remember("folder", str(path.parent))
-    remember("recent", "\n".join(map(str, list(dict.fromkeys([path, *recent_files()]))[:_RECENT])))
+    # Projects have places of their own, so that browsing photos does not push them out.
+    paths = list(dict.fromkeys([path, *recent_files()]))
+    projects = [each for each in paths if each.suffix == PROJECT_SUFFIX][:_RECENT]
+    others = [each for each in paths if each.suffix != PROJECT_SUFFIX][:_RECENT]
+    remember("recent", "\n".join(str(each) for each in paths if each in projects or each in others))

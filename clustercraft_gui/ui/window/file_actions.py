@@ -1,5 +1,6 @@
 """The actions that bring files in."""
 
+import os
 from collections.abc import Callable
 from functools import partial
 
@@ -56,7 +57,7 @@ class FileActions(QObject):
         unsaved = self.unsaved
         self.recent.clear()
         unsaved.clear()
-        for path in recent_files():
+        for path in filter(os.path.exists, recent_files()):
             name = f"{shown(path.parent)}/{shown(path)}/" if path.is_dir() else shown(path)
             _add_entry(self.recent, name, partial(self._opener.open, [path]))
         cards = self._document.workspace.autosave.unsaved()

@@ -4,11 +4,11 @@ from pathlib import Path
 
 from PySide6.QtCore import QItemSelectionModel, QSignalBlocker, QSize, Qt, QTimer
 from PySide6.QtGui import QAction, QImage, QResizeEvent
-from PySide6.QtWidgets import QListWidget, QListWidgetItem
+from PySide6.QtWidgets import QListWidget
 
+from ...core.model.text import shown
 from ...core.runtime.errors import FileError
 from ...core.runtime.memo import Memo
-from ...files.exports.names import display_names
 from ...files.images.reading import read_picture
 from ...jobs.segment.draw import Sampling, draw_photo
 from ...project.edits import without_photos
@@ -22,6 +22,7 @@ from ..workers import Worker
 from .learn import LearnActions
 
 _THUMBNAIL = QSize(72, 46)
+_DRESSED_AT_ONCE = 40
 _MODES = {"alone": "Each image fitted alone", "frozen": "Frozen recipe"}
 
 
@@ -45,6 +46,9 @@ class Filmstrip(DropArea):
         self._asked: set[int] = set()
         self._thumbnails = Worker(self)
         self.strip = self._make_strip()
+        blank = QImage(_THUMBNAIL, QImage.Format.Format_ARGB32)
+        blank.fill(0x30808080)
+        self._blank = to_icon(blank)
         self.mode = Choice("How the images are segmented", _MODES)
         self.mode.setToolTip("A frozen recipe gives one colour the same class in every image")
         self.mode.chosen.connect(self._choose_mode)
@@ -103,7 +107,8 @@ class Filmstrip(DropArea):
         with QSignalBlocker(self.strip):
             if paths != self._paths:
                 self._fill(paths)
-            if path in paths and self.strip.currentRow() != paths.index(path):
+            place = self.strip.currentRow()
+            if path and paths and (place < 0 or paths[place] != path):
                 self.strip.setCurrentRow(paths.index(path), QItemSelectionModel.SelectionFlag.ClearAndSelect)
         self._show_summary()
 
@@ -122,15 +127,19 @@ class Filmstrip(DropArea):
         self._paths, self._asked = paths, set()
         self._thumbnails.cancel()
         self.strip.clear()
-        blank = QImage(_THUMBNAIL, QImage.Format.Format_ARGB32)
-        blank.fill(0x30808080)
-        icon, size = to_icon(blank), QSize(_THUMBNAIL.width() + 20, self.strip.height() - 14)
-        for name in display_names(paths):
-            item = QListWidgetItem(icon, name, self.strip)
-            item.setToolTip(plain_tip(name))
-            item.setSizeHint(size)
+        self.strip.addItems([shown(path) for path in paths])
+        # Qt takes the size of all items from the last. The others are dressed as they come into sight.
+        for number in {*range(len(paths))[:_DRESSED_AT_ONCE], *range(len(paths))[-1:]}:
+            self._dress(number)
         if paths:
             self._later.start()
+
+    def _dress(self, number: int) -> None:
+        item, path = self.strip.item(number), self._paths[number]
+        if item.icon().isNull():
+            item.setIcon(self._blank)
+            item.setToolTip(plain_tip(f"{shown(path.parent)}/{shown(path)}"))
+            item.setSizeHint(QSize(_THUMBNAIL.width() + 20, self.strip.height() - 14))
 
     def make_room(self, needed: bool) -> None:
         """On a low screen, the thumbnails give way to the lower panel."""
@@ -143,6 +152,8 @@ class Filmstrip(DropArea):
         """One at a time, and only those in sight."""
         first = max(0, self.strip.indexAt(self.strip.viewport().rect().adjusted(4, 10, 0, 0).topLeft()).row())
         in_sight = range(first, min(len(self._paths), first + self.strip.width() // _THUMBNAIL.width() + 1))
+        for each in in_sight:
+            self._dress(each)
         number = next((number for number in in_sight if number not in self._asked), None)
         if number is None or self._thumbnails.is_busy:
             return
@@ -169,14 +180,14 @@ class Filmstrip(DropArea):
 
     def _remove(self) -> None:
         paths = set(self._selected())
-        self._document.change("Remove images", lambda contents: without_photos(contents, paths))
+        self._document.edit("Remove images", lambda contents: without_photos(contents, paths))
 
     def _choose_mode(self, mode: str) -> None:
         document = self._document
         if mode == "frozen":
-            self.learning.freeze()
+            self.learning.freeze(ended=self._show_summary)
         elif document.recipe.frozen:
-            document.edit("Refit", document.recipe.with_settings())
+            document.set_recipe("Refit", document.recipe.with_settings())
 
     def _choose_masks(self) -> None:
         if folder := dialogs.folder(self, "Choose the folder of masks"):

@@ -42,20 +42,24 @@ class LearnActions(QObject):
         reasons = [objection] if objection else []
         if document.recipe != started.recipe:
             reasons.append("It replaces the changes made while it was being fitted.")
+        then, now = started.album.images, document.contents.album.images
+        if (then.masks, then.regions) != (now.masks, now.regions):
+            reasons.append("Masks or regions have changed while it was being fitted.")
         if reasons and not dialogs.confirm(self._parent, "Use the new recipe?", " ".join(reasons)):
             document.conclude(f"Your recipe stays. {objection}".strip())
             return False
         return document.project is project
 
-    def freeze(self) -> None:
+    def freeze(self, ended: Callable[[], object] | None = None) -> None:
         document = self._document
         project, started, finished = document.project, document.contents, document.snapshot()
 
         def adopt(recipe: Recipe) -> None:
             if self._may_adopt(project, started):
-                document.edit("Freeze", recipe)
+                document.set_recipe("Freeze", recipe)
 
-        document.jobs.submit("Freezing", lambda: finished().frozen_recipe(), adopt)
+        task = document.jobs.submit("Freezing", lambda: finished().frozen_recipe(), adopt)
+        task.ended = ended
 
     def _learn(self) -> None:
         document = self._document
@@ -66,7 +70,7 @@ class LearnActions(QObject):
             learned = proposal.learned
             if not self._may_adopt(project, started, proposal.objection):
                 return
-            document.change("Learn a recipe", lambda contents: with_learned(contents, learned))
+            document.edit("Learn a recipe", lambda contents: with_learned(contents, learned, started))
             words, notes = learned.summary + ".", "; ".join(proposal.notes)
             if learned.validation:
                 words += (

@@ -67,6 +67,7 @@ class MainWindow(QMainWindow):
         self.drawer = Drawer(document, self.player, self.theme)
         self.sidebar = Sidebar(document, opener, self.drawer.tune.search)
         self.filmstrip = Filmstrip(document, opener, self.files.add, self.drawer.measurements.measure)
+        self.drawer.measurements.table.addAction(self.filmstrip.remove)
         self.views = ViewControls(document, self.camera, self.theme)
         stoppable = [opener.worker, document.jobs, opener.masks, document.live]
         self.status = StatusBar(document, self.camera, [opener.starter, *stoppable, opener.lookout.surveyor], stoppable)
@@ -190,8 +191,9 @@ class MainWindow(QMainWindow):
     def _show_work(self) -> None:
         path, file = self.document.path, self.document.project.file
         working = path is not None
-        if self._pages.currentIndex() != working:
-            self._pages.setCurrentIndex(working)
+        page = self._sides if working else self.welcome
+        if self._pages.currentWidget() is not page:
+            self._pages.setCurrentWidget(page)
             self.sidebar.clusters.k.slider.setFocus()
         self._toolbar.setVisible(working)
         for each in self._need_an_image:
@@ -200,12 +202,8 @@ class MainWindow(QMainWindow):
         self.setWindowTitle(" – ".join([*names, "ClusterCraft"]))
 
     def changeEvent(self, event: QEvent) -> None:
-        """Someone who comes back to the window may just have plugged in the disk with the missing files."""
-        if (
-            event.type() == QEvent.Type.ActivationChange
-            and self.isActiveWindow()
-            and self.document.project.missing_files
-        ):
+        """Someone who comes back to the window may have edited a mask, or plugged in a disk."""
+        if event.type() == QEvent.Type.ActivationChange and self.isActiveWindow():
             self.opener.lookout.check_files()
         super().changeEvent(event)
 

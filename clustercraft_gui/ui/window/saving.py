@@ -6,10 +6,11 @@ from PySide6.QtCore import QObject
 from PySide6.QtGui import QKeySequence
 from PySide6.QtWidgets import QFrame, QWidget
 
-from ...core.model.text import shown
+from ...core.model.text import count_of, shown
 from ...core.runtime.errors import ClusterCraftError
 from ...files.access import refuse_inputs
 from ...files.formats import PROJECT_FORMATS, RECIPE_FORMATS
+from ...files.links import in_real_folder
 from ...files.projects.pasted import is_pasted
 from ...files.recipes import save_recipe
 from ..document import Document
@@ -41,7 +42,10 @@ class SaveActions(QObject):
         assert document.path
         if file:
             return file.stem
-        return document.path.parent.name if document.images else document.path.stem
+        if not document.images:
+            return document.path.stem
+        folder = document.path.parent
+        return folder.parent.name if folder.name.casefold() in ("images", "photos") else folder.name
 
     def _save(self) -> None:
         project = self._document.project
@@ -56,6 +60,7 @@ class SaveActions(QObject):
         if path is None:
             return
         try:
+            path = in_real_folder(path)
             document.workspace.save_as(path)
         except ClusterCraftError as error:
             document.complain(str(error))
@@ -114,12 +119,11 @@ class FileNotice(QFrame):
 
     def _refresh(self) -> None:
         missing, sentences = self._document.project.missing_files, [self._saving_problem]
-        if len(missing) > 1:
-            sentences.append(
-                f"{len(missing):,} files are missing, such as {shown(missing[0])}. Your work on them is kept."
-            )
-        elif missing:
-            sentences.append(f"{shown(missing[0])} is missing. Your work on it is kept.")
+        if missing:
+            photos = sum(path in self._document.contents.album.by_path for path in missing)
+            counts = {"image": photos, "mask": len(missing) - photos}
+            words = " and ".join(count_of(count, noun) for noun, count in counts.items() if count)
+            sentences.append(f"Missing: {words}, starting with {shown(missing[0])}. Your work is kept.")
         self.text.setText(" ".join(sentences).strip())
         self._button.setVisible(bool(missing))
         self.setVisible(any(sentences))

@@ -1,7 +1,7 @@
 """What the window says: the banner for messages and hints, and the status bar."""
 
 import time
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 from PySide6.QtCore import QTimer
 from PySide6.QtWidgets import QFrame, QProgressBar, QStatusBar
@@ -21,14 +21,17 @@ class Banner(QFrame):
         super().__init__()
         self.setObjectName("banner")
         self.text = label(wrap=True)
-        layout = row(
-            self.text, button(action(self, "Close the message", self.hide, icon="close"), "", ""), margins=(14, 4)
-        )
+        self._on_accept: Callable[[], object] = self.hide
+        self.accept = action(self, "Accept", self._take_offer)
+        self._accept_button = button(self.accept)
+        close = button(action(self, "Close the message", self.hide, icon="close"), "", "")
+        layout = row(self.text, self._accept_button, close, margins=(14, 4))
         layout.setStretch(0, 1)
         self.setLayout(layout)
         self._timer = QTimer(self, singleShot=True, interval=8000)
         self._timer.timeout.connect(self.hide)
         document.told.connect(self._say)
+        document.offered.connect(self._offer)
         document.recipe_changed.connect(self._drop_failure)
         self.hide()
 
@@ -37,8 +40,20 @@ class Banner(QFrame):
         if self.property("alert"):
             self.hide()
 
+    def _offer(self, message: str, text: str, on_accept: Callable[[], object]) -> None:
+        self._say(message, "lasting")
+        self._on_accept = on_accept
+        self.accept.setIconText(text)
+        self._accept_button.setAccessibleName(text)
+        self._accept_button.show()
+
+    def _take_offer(self) -> None:
+        self.hide()
+        self._on_accept()
+
     def _say(self, message: str, kind: str) -> None:
         self.text.setText(message)
+        self._accept_button.hide()
         restyle(self, "alert", kind == "failure")
         self.setVisible(bool(message))
         self._timer.stop()

@@ -8,13 +8,14 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
+from PySide6.QtCore import QEvent
 from PySide6.QtGui import QImage
 
 from clustercraft_gui import Recipe
 from clustercraft_gui.core.labels.classes import edit_class
 from clustercraft_gui.core.model.calibration import Extent, Scale
 from clustercraft_gui.core.model.settings import Settings
-from tests.scenes import disc, leaf, leaf_folder, photo, save
+from tests.scenes import disc, leaf, leaf_folder, load, photo, save
 from tests.ui.driver import SAMPLES
 
 SPOT_AT = 40, 35
@@ -43,7 +44,7 @@ def learn_cells(app, cells):
     app.drop(cells)
     app.trigger(app.window.filmstrip.learn)
     named = edit_class(app.document.recipe, 1, name="cytoplasm")
-    app.document.edit("Name", replace(named, scale=Scale(10, 1, "µm", Extent(120, 90))))
+    app.document.set_recipe("Name", replace(named, scale=Scale(10, 1, "µm", Extent(120, 90))))
     return app.settle()
 
 
@@ -81,8 +82,8 @@ def test_missing_images_lose_nothing_and_can_be_found(app, start, plants, tmp_pa
 
     second = start()
     assert second.drop(file) is None
-    assert "6 files are missing" in second.window.notice.text.text()
-    assert second.measure(tmp_path / "out") == statuses and "is missing" in second.message
+    assert "3 images and 3 masks" in second.window.notice.text.text()
+    assert set(second.measure(tmp_path / "out").values()) == {"the image is missing"} and "is missing" in second.message
     second.choose(second.side.clusters.palette_choice, "classic")  # so that it is saved while they are missing
     second.window.close()
 
@@ -239,6 +240,8 @@ def test_a_recipe_goes_on_to_more_photos_of_its_kind_and_its_scale_only_on_reque
     learn_cells(app, cells)
     more = shutil.copytree(cells, tmp_path / "more")
     assert app.drop(more).unit is None and "cytoplasm" in names(app) and "without its scale" in app.message
+    assert app.trigger(app.window.banner.accept).unit == "µm"
+    app.trigger(app.window.history.undo)
     app.trigger(app.window.history.undo)
     app.drop(more, on=app.window.filmstrip)
     assert app.trigger(app.window.filmstrip.learn).unit == "µm" and "cytoplasm" in names(app)
@@ -260,7 +263,7 @@ def test_the_best_settings_replace_neither_a_value_typed_meanwhile_nor_a_frozen_
         app.side.settings.lightness.spin.setValue(0.85)
     assert app.settle().recipe == Recipe(Settings(k=3, lightness=0.85)) and page.table.rows
     frozen = app.document.result.frozen_recipe()
-    app.document.edit("Freeze", frozen)
+    app.document.set_recipe("Freeze", frozen)
     assert app.trigger(page.search).recipe == frozen
     assert not app.click_cell(page.table, 0, 0).recipe.frozen
 
@@ -278,7 +281,7 @@ def test_learning_without_masks_leaves_hand_made_classes_as_they_are(app, plants
 def test_a_learned_recipe_that_scores_lower_than_yours_asks_first(app, plants):
     app.drop(plants)
     yours = app.trigger(app.window.filmstrip.learn).recipe
-    app.document.edit("Limit k", replace(yours, settings=replace(yours.settings, k=2)))
+    app.document.set_recipe("Limit k", replace(yours, settings=replace(yours.settings, k=2)))
     app.window.filmstrip.learning.keep["k"].setChecked(True)
     asked = app.answer("confirm", False)
     assert app.trigger(app.window.filmstrip.learn).recipe.centroids == yours.centroids
@@ -305,3 +308,97 @@ def test_quitting_asks_only_if_the_work_cannot_be_kept(app, plants, home):
     asked = app.answer("confirm", False)
     assert not app.window.close() and "not being saved" in asked[0][2]
     assert "not being saved" in app.window.notice.text.text()
+
+
+@pytest.mark.parametrize("difference", ["size", "most photos", "no record"])
+def test_a_recipe_is_only_offered_without_enough_evidence(app, cells, tmp_path, difference):
+    learn_cells(app, cells)
+    cell = np.asarray(load(cells / "0.png"))
+    others = {"size": [cell[:80]] * 3, "most photos": [cell, leaf(1)[0], leaf(2)[0]], "no record": [cell] * 3}
+    for number, pixels in enumerate(others[difference]):
+        save(pixels, tmp_path / f"others/{number}.jpg", quality=98)
+    if difference == "no record":
+        app.document.set_recipe("As in version 1", replace(app.document.recipe, seen=None))
+    assert not app.drop(tmp_path / "others").classes
+    assert app.trigger(app.window.banner.accept).classes[1].name == "cytoplasm"
+
+
+def test_learning_without_masks_drops_classes_that_were_made_on_something_else(app, plants, cells):
+    learn_cells(app, cells)
+    app.drop(plants / "images")
+    app.trigger(app.window.banner.accept)
+    learned = app.trigger(app.window.filmstrip.learn)
+    assert (learned.classes, learned.unit) == ([], None)
+
+
+def test_a_wider_folder_leaves_a_saved_project_alone_and_its_own_folder_offers_it(app, start, plants, tmp_path):
+    app.drop(plants)
+    app.measure(tmp_path / "work/out")
+    file = app.save_project(plants / "rust.clustercraft")
+    save(photo(), tmp_path / "work/other/street.jpg")
+    app.drop(tmp_path / "work")
+    assert not app.statuses and "left rust.clustercraft" in app.message
+    app.window.close()
+    again = start()
+    again.drop(plants)
+    again.trigger(again.window.banner.accept)
+    assert again.document.project.file == file and len(again.statuses) == 3
+
+
+def test_an_edit_that_fails_is_taken_back_alone(app, plants, tmp_path):
+    app.drop(plants / "images")
+    app.drop(save(leaf(8)[0], tmp_path / "late.png"), on=app.window.filmstrip)
+    assert app.exclude(-3, -3, 125, 95).valid.all() and app.window.filmstrip.strip.count() == 4
+
+
+def test_two_quick_drops_on_the_filmstrip_both_arrive(app, plants, tmp_path):
+    app.drop(plants)
+    for name in "ab":
+        app.drop(save(leaf(8)[0], tmp_path / f"{name}.png"), on=app.window.filmstrip, wait=False)
+    app.side.clusters.k.spin.setValue(7)
+    assert app.settle().k == 7 and app.window.filmstrip.strip.count() == 5
+
+
+def test_files_that_change_on_disk_outdate_their_rows_and_are_read_again(app, tmp_path):
+    for number in range(2):
+        save(leaf(number)[0], tmp_path / f"set/{number}.tif")
+        save(leaf(number)[1], tmp_path / f"set/{number}_gt.png")
+    app.drop(tmp_path / "set")
+    app.measure(tmp_path / "out")
+    retouched = leaf(1)[0]
+    retouched[20:25] = 0
+    save(retouched, tmp_path / "set/1.tif")
+    save(leaf(3)[1], tmp_path / "set/0_gt.png")
+    app.window.changeEvent(QEvent(QEvent.Type.ActivationChange))
+    assert app.settle().jaccard < 0.9
+    assert app.statuses == {"0.tif": "outdated: its mask has changed", "1.tif": "outdated: the image has changed"}
+
+
+def test_a_linked_folder_is_the_same_folder(app, plants, tmp_path):
+    (tmp_path / "link").symlink_to(plants)
+    app.drop(plants)
+    app.drop(tmp_path / "link", on=app.window.filmstrip)
+    assert app.window.filmstrip.strip.count() == 3
+
+
+def test_a_learned_recipe_never_lands_on_a_folder_that_was_opened_meanwhile(app, plants, cells):
+    app.drop(plants)
+    app.answer("confirm", True)
+    with held_up(app):
+        app.window.filmstrip.learn.trigger()
+        app.drop(cells, wait=False)
+        app.qtbot.waitUntil(lambda: app.document.path.parent == cells)
+    assert not app.settle().recipe.frozen
+
+
+def test_learning_does_not_take_the_levels_of_an_earlier_state_of_the_set(app, tmp_path):
+    app.drop(save(np.uint16([[0, 100, 900]]), tmp_path / "dim/a.png").parent)
+    gate, film = threading.Event(), app.window.filmstrip
+    app.window.opener.lookout.surveyor.submit("Waiting", gate.wait, lambda _: None)
+    try:
+        app.drop(save(np.uint16([[0, 9000, 60000]]), tmp_path / "bright.png"), on=film, wait=False)
+        app.qtbot.waitUntil(lambda: film.strip.count() == 2)
+        film.learn.trigger()
+    finally:
+        gate.set()
+    assert app.settle().recipe.levels.white == 65535

@@ -1,11 +1,10 @@
 """Decides what carries over when images or a recipe are opened. It reads files, so it runs in the background.
 
-- Images among which are all of the project's own extend that project.
+- The project's own folders, opened again, extend that project.
 - Images that share some with it make a new project with the same recipe.
-- Other images get a frozen recipe only if they look like those that it was made on. Else they start afresh.
+- Other images get a frozen recipe only if they are of its kind. Else they start afresh, and it is merely offered.
 """
 
-import math
 from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass, replace
@@ -16,9 +15,10 @@ import numpy as np
 from ..core.model.recipe import Recipe
 from ..core.model.text import count_of, shown
 from ..core.runtime.errors import FileError
+from ..core.runtime.parallel import spread
 from ..core.runtime.progress import report
 from ..files.access import refusing
-from ..files.projects.contents import Album, Contents, Photo, SavedProject
+from ..files.projects.contents import Album, Contents, Photo
 from ..files.recipes import was_learned_from
 from ..files.sets.image_set import ImageSet
 from ..jobs.segment.doubts import unfamiliarity
@@ -28,7 +28,7 @@ from .edits import with_mask, with_recipe
 from .open_photo import OpenPhoto
 from .project import Project, has_work
 
-_TRIED = 3  # images of a set; one odd photo must not decide for all
+_TRIED = 3  # images of a set; most of them decide
 
 
 @dataclass(frozen=True)
@@ -38,6 +38,7 @@ class Opening:
     photo: OpenPhoto | None = None  # the current one, with whatever has been read of it
     recipe_file: Path | None = None  # if the recipe is as that file gave it
     note: str = ""
+    withheld: Recipe | None = None  # the earlier recipe, where not all of it came along
 
 
 @dataclass(frozen=True)
@@ -83,34 +84,52 @@ def _inherited(recipe: Recipe, album: Album) -> Recipe | None:
     return None if any(was_learned_from(recipe, path) for path in paths) else recipe
 
 
-def _looks_familiar(contents: Contents, first: OpenPhoto) -> bool:
-    photos = contents.album.photos
-    for photo in photos[:: math.ceil(len(photos) / _TRIED)]:
-        opened = first if photo.path == first.path else OpenPhoto(photo.path)
-        with suppress(FileError):
-            if not unfamiliarity(derive(opened.source(contents, Survey()), contents.recipe)):
-                return True
-    return False
+def _is_same_kind(photo: OpenPhoto, contents: Contents, earlier: Earlier) -> bool:
+    """Many things have the colours of soil and leaves, so it must also share a size or a folder with earlier photos."""
+    try:
+        result = derive(photo.source(contents, Survey()), contents.recipe)
+        if unfamiliarity(result):
+            return False
+        if photo.path.parent in {path.parent for path in earlier.contents.album.by_path}:
+            return True
+        return result.picture.extent.sides == earlier.result().picture.extent.sides
+    except FileError:
+        return False
+
+
+def _are_same_kind(contents: Contents, first: OpenPhoto, earlier: Earlier) -> bool:
+    if contents.recipe.seen is None:
+        return False  # it has no record of its own images to compare with
+    others = [OpenPhoto(photo.path) for photo in spread(contents.album.photos, _TRIED)[1:]]
+    verdicts = [_is_same_kind(photo, contents, earlier) for photo in (first, *others)]
+    return 2 * sum(verdicts) > len(verdicts)
 
 
 def _for_other_photos(earlier: Earlier, fresh: Contents, photo: OpenPhoto) -> Opening:
-    recipe, file = earlier.recipe_for(fresh.album.is_set), earlier.recipe_file
-    note = "The open recipe was applied. Edit > Start Over segments afresh."
-    if not file and (recipe.scale or recipe.region):
-        recipe = replace(recipe, scale=None, region=None)
-        note = (
-            "The open recipe was applied, without its scale and region. To keep those, undo and use File > Add Images."
-        )
+    whole, file = earlier.recipe_for(fresh.album.is_set), earlier.recipe_file
+    recipe = whole if file else replace(whole, scale=None, region=None)
     carried = replace(fresh, recipe=recipe, inherited=_inherited(recipe, fresh.album), masks_are_new=not file)
     if file and not earlier.contents.album.photos:
         return Opening(carried, True, photo, file)
     if not recipe.frozen:
-        had_work = has_work(SavedProject(earlier.contents))
-        return Opening(fresh, True, photo, note="Undo returns to the earlier work." if had_work else "")
-    if _looks_familiar(carried, photo):
-        return Opening(carried, True, photo, file, note)
-    note = "The recipe was made on other colours, so this starts afresh. To apply it, undo and use File > Add Images."
-    return Opening(fresh, True, photo, note=note)
+        note = "This starts afresh. Undo returns to what you did before." if has_work(earlier.contents) else ""
+        return Opening(fresh, True, photo, note=note)
+    if not _are_same_kind(carried, photo, earlier):
+        return Opening(
+            fresh, True, photo, note="This starts afresh, since the recipe was made on other images.", withheld=whole
+        )
+    if recipe == whole:
+        return Opening(carried, True, photo, file, "The open recipe was applied. Edit > Start Over segments afresh.")
+    return Opening(
+        carried, True, photo, note="The open recipe was applied, without its scale and region.", withheld=whole
+    )
+
+
+def _extends(album: Album, earlier: Album) -> bool:
+    """Whether it has all the earlier photos and, if those were a set, nothing from another folder."""
+    folders = {path.parent for path in earlier.by_path}
+    is_in_folders = not earlier.is_set or all(path.parent in folders for path in album.by_path)
+    return is_in_folders and earlier.by_path.keys() <= album.by_path.keys()
 
 
 def _checked(opening: Opening) -> Opening:
@@ -140,8 +159,15 @@ def open_images(found: ImageSet, is_set: bool, earlier: Earlier) -> Opening:
     recipe = earlier.recipe_for(to_set=True) if is_set else old.recipe
     had_these_masks = any(old.album.by_path[path].mask == found.masks[path] for path in shared & found.masks.keys())
     masks_are_new = bool(found.masks) and not had_these_masks and not earlier.recipe_file
-    contents = replace(old, recipe=recipe, album=album, current=current, masks_are_new=masks_are_new)
-    return _checked(Opening(contents, len(shared) < len(old.album.photos), photo, earlier.recipe_file))
+    validation = None if masks_are_new else old.validation
+    contents = replace(
+        old, recipe=recipe, album=album, current=current, validation=validation, masks_are_new=masks_are_new
+    )
+    if not _extends(album, old.album):
+        return _checked(Opening(contents, True, photo, earlier.recipe_file))
+    added = len(album.photos) - len(shared)
+    note = f"Added {count_of(added, 'image')} to the project." if added and (old.album.is_set or has_work(old)) else ""
+    return _checked(Opening(contents, False, photo, earlier.recipe_file, note))
 
 
 def add_images(found: ImageSet, earlier: Earlier) -> Opening:
