@@ -29,6 +29,7 @@ from .open_photo import OpenPhoto
 from .project import Project, has_work
 
 _TRIED = 3  # images of a set; most of them decide
+_LEAST_IN_COMMON = 0.25
 
 
 @dataclass(frozen=True)
@@ -84,11 +85,19 @@ def _inherited(recipe: Recipe, album: Album) -> Recipe | None:
     return None if any(was_learned_from(recipe, path) for path in paths) else recipe
 
 
+def _colours_in_common(result: Result) -> float:
+    """The share of pixels that fall on the centroids as those did that the recipe was made on."""
+    seen = result.recipe.seen
+    if seen is None:
+        return 0.0
+    return sum(min(cluster.share or 0, share) for cluster, share in zip(result.clusters, seen.shares, strict=True))
+
+
 def _is_same_kind(photo: OpenPhoto, contents: Contents, earlier: Earlier) -> bool:
     """Many things have the colours of soil and leaves, so it must also share a size or a folder with earlier photos."""
     try:
         result = derive(photo.source(contents, Survey()), contents.recipe)
-        if unfamiliarity(result):
+        if unfamiliarity(result) or _colours_in_common(result) < _LEAST_IN_COMMON:
             return False
         if photo.path.parent in {path.parent for path in earlier.contents.album.by_path}:
             return True
@@ -98,8 +107,6 @@ def _is_same_kind(photo: OpenPhoto, contents: Contents, earlier: Earlier) -> boo
 
 
 def _are_same_kind(contents: Contents, first: OpenPhoto, earlier: Earlier) -> bool:
-    if contents.recipe.seen is None:
-        return False  # it has no record of its own images to compare with
     others = [OpenPhoto(photo.path) for photo in spread(contents.album.photos, _TRIED)[1:]]
     verdicts = [_is_same_kind(photo, contents, earlier) for photo in (first, *others)]
     return 2 * sum(verdicts) > len(verdicts)

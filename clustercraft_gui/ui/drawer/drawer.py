@@ -20,6 +20,9 @@ if TYPE_CHECKING:
     from .sweep import SweepPage
 
 
+_BARS = 100  # about the height of the menu, tool and status bars
+
+
 class Drawer(QTabWidget):
     toggled = Signal(bool)
 
@@ -95,5 +98,7 @@ class Drawer(QTabWidget):
         splitter, was_hidden = self.parentWidget(), self.isHidden()
         self.show()
         if was_hidden and isinstance(splitter, QSplitter):
-            height = min(380, round(splitter.height() * 0.42))
-            splitter.setSizes([splitter.height() - height, height])
+            # Behind the first screen, the splitter does not have its size yet.
+            room = splitter.height() if splitter.isVisible() else self.window().height() - _BARS
+            height = min(380, round(room * 0.42))
+            splitter.setSizes([room - height, height])

@@ -12,15 +12,14 @@ from ..widgets.controls import Choice, action, boxed, button, column, label, row
 from ..widgets.table import Cell, Column, Table, amount_text, share_text
 
 _NAME, _COUNTED = 0, 3
+_INVITATION = "Group clusters into named classes, such as leaf and soil, and measure those."
 
 
 class ClassesPanel(QWidget):
     def __init__(self, document: Document) -> None:
         super().__init__()
         self._document = document
-        self._hint = label(
-            "Group clusters into named classes, such as leaf and soil, and measure those.", "muted", wrap=True
-        )
+        self._hint = label(role="muted", wrap=True)
         self.add = action(
             self, "Add &Class", self._add, "Ctrl+K", "plus", "Add a class, with the selected clusters in it"
         )
@@ -54,7 +53,9 @@ class ClassesPanel(QWidget):
     def _refresh(self) -> None:
         frame, active = self._document.frame, self._active
         parts = frame.classes if frame else []
-        self._hint.setVisible(not self._document.recipe.classes)
+        # While its photo cannot be shown, a recipe's classes have names but no numbers.
+        self._hint.setText(", ".join(own.name for own in self._document.recipe.classes) or _INVITATION)
+        self._hint.setVisible(not parts)
         self.table.setVisible(bool(parts))
         self._details.setVisible(active is not None)
         self.add.setEnabled(frame is not None)

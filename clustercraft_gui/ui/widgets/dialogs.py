@@ -59,7 +59,8 @@ def files_to_open(parent: QWidget, title: str, suffixes: Iterable[str], *, sever
 def folder(parent: QWidget, title: str) -> Path | None:
     dialog = _file_dialog(parent, title, QFileDialog.FileMode.Directory)
     dialog.setOption(QFileDialog.Option.ShowDirsOnly)
-    return next(iter(_files(dialog)), None)
+    # While "out2" is typed, Qt's own dialog selects "out" on the way, and then returns both.
+    return max(_files(dialog), key=lambda path: len(str(path)), default=None)
 
 
 def file_to_save(parent: QWidget, title: str, stem: str, formats: Mapping[str, str]) -> Path | None:

@@ -72,6 +72,9 @@ class Welcome(QFrame):
         self.last_work = ElidedLabel("")
         self._offer = boxed(row(self.last_work, button(self.carry_on), margins=(14, 0)))
         self._offer.setFixedWidth(target.width())
+        policy = self._offer.sizePolicy()
+        policy.setRetainSizeWhenHidden(True)  # it arrives late, and must not move the samples under the pointer
+        self._offer.setSizePolicy(policy)
         self._offer.hide()
         self._autosave, self._worker = document.workspace.autosave, Worker(self)
         invitation = row(None, label("Or try a sample", "muted"), None)

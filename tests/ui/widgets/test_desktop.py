@@ -89,3 +89,10 @@ def test_the_headline_says_what_it_scores_and_one_click_swaps_it(app, tmp_path):
     assert (panel.subject.text(), first.score.objects[0].actual) == ("object: black", small.sum())
     assert app.trigger(panel.swap).score.objects[0].actual == (~small).sum()
     assert panel.subject.text() == "object: white"
+
+
+def test_a_typed_folder_is_not_mistaken_for_one_whose_name_it_begins_with(app, tmp_path, monkeypatch):
+    """Qt's own dialog returns every folder whose name was typed on the way."""
+    monkeypatch.setattr(QFileDialog, "exec", lambda _: 1)
+    monkeypatch.setattr(QFileDialog, "selectedFiles", lambda _: [str(tmp_path / "out"), str(tmp_path / "out2")])
+    assert dialogs.folder(app.window, "Choose") == tmp_path / "out2"

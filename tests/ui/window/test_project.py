@@ -310,11 +310,12 @@ def test_quitting_asks_only_if_the_work_cannot_be_kept(app, plants, home):
     assert "not being saved" in app.window.notice.text.text()
 
 
-@pytest.mark.parametrize("difference", ["size", "most photos", "no record"])
+@pytest.mark.parametrize("difference", ["size", "most photos", "proportions", "no record"])
 def test_a_recipe_is_only_offered_without_enough_evidence(app, cells, tmp_path, difference):
     learn_cells(app, cells)
     cell = np.asarray(load(cells / "0.png"))
     others = {"size": [cell[:80]] * 3, "most photos": [cell, leaf(1)[0], leaf(2)[0]], "no record": [cell] * 3}
+    others["proportions"] = [np.broadcast_to(cell[35, 50], cell.shape)] * 3
     for number, pixels in enumerate(others[difference]):
         save(pixels, tmp_path / f"others/{number}.jpg", quality=98)
     if difference == "no record":
