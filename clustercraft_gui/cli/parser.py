@@ -5,7 +5,7 @@ import re
 
 from .. import __version__
 from ..core.drawing.styles import STYLES, View
-from ..core.model.recipe import PALETTES
+from ..core.model.colours import PALETTES
 
 COMMANDS = ("segment", "learn", "apply")
 EXPORT_OPTIONS = {

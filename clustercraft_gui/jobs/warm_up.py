@@ -7,7 +7,7 @@ import numpy as np
 from ..core.drawing.composing import load_composing_kernel
 from ..core.drawing.viewport import load_viewport_kernels
 from ..core.kmeans.histogram import load_look_up_kernel
-from ..core.kmeans.lloyd import breathe
+from ..core.kmeans.lloyd import breathe, iterate_on_cells
 from ..core.model.recipe import Recipe
 from ..core.runtime.jit import is_first_start, load
 from ..files.images.reading import read_picture
@@ -16,8 +16,10 @@ from .segment.source import Source
 
 
 def warm_up() -> None:
-    """Loads all that a first result needs."""
-    derive(Source(read_picture(np.arange(192, dtype=np.uint8).reshape(8, 8, 3))), Recipe()).prepared().labels.sum()
+    """Loads all that a first result needs. The search and drawing come last: another process may be compiling them."""
+    source = Source(read_picture(np.arange(192, dtype=np.uint8).reshape(8, 8, 3)))
+    derive(source, Recipe(centroids=((0.0, 0.0, 0.0),))).prepared()
+    derive(source, Recipe())
     load_drawing_kernels()
 
 
@@ -29,11 +31,12 @@ def load_drawing_kernels() -> None:
 
 
 def _compile_later_kernels() -> None:
+    load(iterate_on_cells)
     load(breathe)
     load_drawing_kernels()
 
 
 def compile_ahead() -> None:
-    """Numba compiles on one core, so on a first start a second process fills the cache from the far end."""
+    """Numba compiles on one core, so on a first start a second process puts the later kernels into the cache."""
     if is_first_start():
         multiprocessing.get_context("spawn").Process(target=_compile_later_kernels, daemon=True).start()

@@ -71,7 +71,7 @@ class Document(QObject):
         self._photo: OpenPhoto | None = None
         self._seen = self.project, self.contents
         self._shown = self.contents  # what the result is of
-        self._mask_problem = ""
+        self._mask_problem, self._requests = "", 0
         self._gesture: Gesture | None = None
         self.live, self.jobs = KMeansWorker(self), Worker(self)
         self.live.failed.connect(self._give_up)
@@ -154,6 +154,7 @@ class Document(QObject):
 
     def adopt(self, text: str, opening: Opening) -> None:
         """Takes on what was opened, together with what has been read of it."""
+        requests = self._requests
         if opening.photo:
             self._photo, self.result = opening.photo, None
         if opening.is_new:
@@ -162,7 +163,7 @@ class Document(QObject):
             self.workspace.edit(text, opening.contents)
         if opening.recipe_file:
             self.workspace.note_recipe_file(opening.recipe_file, opening.contents.recipe)
-        if opening.photo:
+        if opening.photo and requests == self._requests:  # nothing changed, but the file was read anew
             self.refresh(play=not opening.contents.album.is_set)
 
     def set_mask(self, mask: MaskSource, truth: GroundTruth) -> None:
@@ -213,6 +214,7 @@ class Document(QObject):
 
     def refresh(self, play: bool = False) -> None:
         """Asks for the result of the present contents. Only the latest request is served."""
+        self._requests += 1
         photo, contents, result = self._photo, self.contents, self.snapshot(self.live.announcer())
         if photo is None or contents.photo is None:
             self.live.cancel()

@@ -69,8 +69,16 @@ class Opener(QObject):
 
     def start(self, paths: Sequence[Path]) -> None:
         """Loads the kernels behind the window, while any file is being decoded."""
-        self.starter.submit(FIRST_START if self._first_start else "Starting", _warm_up, lambda _: None)
-        self.open(paths)
+        if self._first_start:
+            # A file would ask for kernels out of turn, and so compile those that the second process is busy with.
+            self.starter.submit(FIRST_START, _warm_up, lambda _: self._open_unless_overtaken(paths))
+        else:
+            self.starter.submit("Starting", _warm_up, lambda _: None)
+            self.open(paths)
+
+    def _open_unless_overtaken(self, paths: Sequence[Path]) -> None:
+        if not (self._document.path or self.worker.is_busy):
+            self.open(paths)
 
     def open(self, paths: Sequence[Path]) -> None:
         if paths:
@@ -164,7 +172,8 @@ class Opener(QObject):
                 return
             document.tell("")
             document.adopt(text, opening)
-            self.lookout.check_files()
+            if not opening.is_new:
+                self.lookout.check_files()  # the same files again, which may have changed
             if opening.withheld:
                 self._offer_recipe(opening.note, opening.withheld)
             elif opening.note:

@@ -9,7 +9,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from ..runtime.arrays import Bytes, BytesOut, Counts, Indices, Matrix, MatrixOut, Points, Vector, VectorOut
-from ..runtime.jit import helper, kernel, unsigned
+from ..runtime.jit import kernel, unsigned
 from ..runtime.parallel import in_parallel
 from .lloyd import inertia_of
 from .tree import LEAF_SIZE, ColourTree
@@ -21,7 +21,7 @@ _COLOURS_PER_TASK = 1 << 19
 _NO_LABELS = np.zeros(0, np.uint8)
 
 
-@helper
+@kernel
 def _distance(x: float, y: float, z: float, lightness: float) -> float:
     x *= lightness
     return x * x + y * y + z * z

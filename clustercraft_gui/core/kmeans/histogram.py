@@ -23,7 +23,7 @@ from ..runtime.arrays import (
     RasterOut,
     flag_rows,
 )
-from ..runtime.jit import helper, kernel, load, signed, unsigned, word
+from ..runtime.jit import kernel, load, signed, unsigned, word
 from ..runtime.memo import lazy
 from ..runtime.parallel import free_threads, in_parallel, spans, strips
 from ..runtime.progress import checkpoint
@@ -38,7 +38,7 @@ _NO_BYTES = np.zeros(0, np.uint8)
 _spare_bins: list[tuple[BytesOut, KeysOut]] = []
 
 
-@helper
+@kernel
 def _spread(value: int) -> int:
     """Puts two zero bits after each bit. The casts keep the vector lanes 32 bits wide."""
     value = word(word(value) | word(value) << word(8)) & word(0x00F00F)
@@ -46,7 +46,7 @@ def _spread(value: int) -> int:
     return word(word(value | value << word(2)) & word(0x249249))
 
 
-@helper
+@kernel
 def _make_keys(rgb: Bytes, start: int, keys: KeysOut) -> int:
     """The keys of the next chunk of pixels. Apart from the table accesses, this loop vectorises."""
     chunk = rgb[3 * start : 3 * (start + _CHUNK)]
@@ -56,7 +56,7 @@ def _make_keys(rgb: Bytes, start: int, keys: KeysOut) -> int:
     return len(chunk) // 3
 
 
-@helper
+@kernel
 def _channel(bits: int) -> int:
     bits &= 0x249249
     bits = (bits | bits >> 2) & 0x0C30C3

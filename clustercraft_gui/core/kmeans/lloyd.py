@@ -7,7 +7,7 @@ kernel may only call functions of its own file.
 import numpy as np
 
 from ..runtime.arrays import IndicesOut, Matrix, MatrixOut, Points, Vector, VectorOut
-from ..runtime.jit import helper, kernel, word
+from ..runtime.jit import kernel, word
 
 # A row of `sums` has a cluster's three coordinate sums and its pixels. A column of `cells` has a mean and its pixels.
 _PIXELS = 3
@@ -61,21 +61,21 @@ def move_to_farthest(points: Points, lightness: float, distances: VectorOut, cen
     shorten(points, centroid, lightness, distances)
 
 
-@helper
+@kernel
 def _centre(centroids: MatrixOut, k: int, label: int) -> _Centre:
     """Past the last centroid, one that is too far away to matter."""
     row, away = min(label, k - 1), 1e6 * (label >= k)
     return np.float32(centroids[row, 0]), np.float32(centroids[row, 1] + away), np.float32(centroids[row, 2]), label
 
 
-@helper
+@kernel
 def _ranked(cell: _Cell, centre: _Centre, best: int, second: int) -> tuple[int, int]:
     dx, dy, dz = (cell[0] - centre[0]) * cell[3], cell[1] - centre[1], cell[2] - centre[2]
     rank = word(np.float32(dx * dx + dy * dy + dz * dz).view(np.uint32) & ~_LABEL_BITS | centre[3])
     return min(best, rank), min(second, max(best, rank))
 
 
-@helper
+@kernel
 def _rank(cells: Points, centroids: MatrixOut, k: int, lightness: float, ranks: IndicesOut) -> None:
     """Finds each cell's nearest and second nearest centroid, with their squared distances."""
     xs, ys, zs, nearest, seconds = cells[0], cells[1], cells[2], ranks[_NEAREST], ranks[_SECOND]
@@ -93,7 +93,7 @@ def _rank(cells: Points, centroids: MatrixOut, k: int, lightness: float, ranks: 
             nearest[cell], seconds[cell] = _ranked(point, d, best, second)
 
 
-@helper
+@kernel
 def _distance(rank: int) -> float:
     return float(np.uint32(rank & ~_LABEL_BITS).view(np.float32))
 
@@ -131,7 +131,7 @@ def iterate_on_cells(
     return inertia
 
 
-@helper
+@kernel
 def _breathe_in(cells: Points, centroids: MatrixOut, k: int, draws: Vector, ranks: IndicesOut) -> None:
     """Adds a centroid for each draw, on a cell chosen in proportion to its error."""
     total = 0.0
@@ -146,7 +146,7 @@ def _breathe_in(cells: Points, centroids: MatrixOut, k: int, draws: Vector, rank
             centroids[k + added, axis] = cells[axis, cell]
 
 
-@helper
+@kernel
 def _least_useful(cells: Points, k: int, locked: int, ranks: IndicesOut) -> int:
     losses = np.empty(k)
     for label in range(k):

@@ -3,14 +3,14 @@
 import numpy as np
 
 from ..runtime.arrays import Bytes, BytesOut, Flags, KeysOut, Raster
-from ..runtime.jit import helper, kernel, signed
+from ..runtime.jit import kernel, signed
 from ..runtime.parallel import strips
 from ..runtime.progress import checkpoint, report
 
 _UNSEEN, _LARGE, _SMALL, _OUTSIDE = range(4)
 
 
-@helper
+@kernel
 def _neighbour(pixel: int, side: int, width: int, size: int) -> int:
     """The pixel on one of four sides, or the pixel itself at the image's edge."""
     if side < 2:

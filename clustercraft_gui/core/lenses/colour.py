@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 from ..model.colours import Colour, to_rgb
 from ..model.settings import Space
 from ..runtime.arrays import Matrix, Points, PointsOut, Raster, Vector
-from ..runtime.jit import helper, kernel, unsigned
+from ..runtime.jit import kernel, unsigned
 from ..runtime.parallel import in_parallel, spans
 
 _PRIMARIES = np.array(
@@ -33,7 +33,7 @@ def signal_of(light: NDArray[np.float64]) -> NDArray[np.float64]:
 _LINEAR = light_of(np.arange(256) / 255).astype(np.float32)
 
 
-@helper
+@kernel
 def _compress(ratio: np.float32) -> np.float32:
     """Lab's cube root, from square roots and Halley's method, since those vectorise."""
     fourth = np.sqrt(np.sqrt(ratio))
@@ -45,7 +45,7 @@ def _compress(ratio: np.float32) -> np.float32:
     return np.float32(root if ratio > np.float32(_KNEE**3) else straight)
 
 
-@helper
+@kernel
 def _snap(value: np.float32) -> np.float32:
     """On a grid of 2^-16, sums over pixels are exact in float64, whatever their order."""
     return np.float32(np.rint(value * np.float32(65536)) * np.float32(1 / 65536))

@@ -1,4 +1,4 @@
-"""Single sRGB colours as text. Everywhere else a colour is a lower-case `#rrggbb` string."""
+"""Single sRGB colours, and the names of the palettes. Everywhere a colour is a lower-case `#rrggbb` string."""
 
 import colorsys
 import re
@@ -8,6 +8,13 @@ from typing import SupportsFloat
 from ..runtime.errors import require
 
 Colour = str
+
+PALETTES = {
+    "own": "Own colours",
+    "classic": "Classic",
+    "colourblind": "Colour-blind safe",
+    "sequential": "Sequential",
+}
 
 
 def to_hex(rgb: Iterable[SupportsFloat]) -> Colour:

@@ -6,7 +6,7 @@ from typing import Any
 
 from ..runtime.errors import require
 from .calibration import Scale
-from .colours import Colour, check_colours
+from .colours import PALETTES, Colour, check_colours
 from .region import Region
 from .settings import MAX_K, Settings, require_whole
 from .text import one_line
@@ -14,12 +14,6 @@ from .text import one_line
 MAX_SMOOTH = 200
 MAX_MIN_SIZE = 10_000_000
 MAX_CLASSES = 255
-PALETTES = {
-    "own": "Own colours",
-    "classic": "Classic",
-    "colourblind": "Colour-blind safe",
-    "sequential": "Sequential",
-}
 NONE = "none"
 OTHER = "other"
 

@@ -8,6 +8,7 @@ import os
 import threading
 from collections.abc import Callable
 from contextlib import suppress
+from functools import cached_property
 from pathlib import Path
 from typing import Any, TypeVar, cast, get_type_hints
 
@@ -18,7 +19,7 @@ F = TypeVar("F", bound=Callable[..., Any])
 
 CACHE = Path(os.environ.get("NUMBA_CACHE_DIR") or user_cache_path("ClusterCraft", False) / "kernels")
 _OPTIONS = {"nogil": True, "error_model": "numpy", "no_cfunc_wrapper": True}
-_compiling = threading.RLock()
+_compiling = threading.Lock()
 
 # Casts for use in kernels. Numba checks every signed index for wrap-around, which keeps loops from vectorising.
 unsigned = cast(Callable[[Any], int], np.uint64)
@@ -29,23 +30,29 @@ word = cast(Callable[[Any], int], np.uint32)
 class _Compiled:
     """Stands for a function until Python or a kernel first uses it."""
 
-    def __init__(self, function: Callable[..., Any], compile_it: Callable[[Any], Any]) -> None:
-        self.function, self._compile = function, compile_it
+    def __init__(self, function: Callable[..., Any]) -> None:
+        self.function = function
         self._compiled: Any = None
 
     def load(self) -> Any:
         with _compiling:
             if self._compiled is None:
-                self._compiled = self._compile(self.function)
+                self._compiled = _compile_kernel(self.function)
             return self._compiled
 
     def __call__(self, *arguments: Any) -> Any:
         return (self._compiled or self.load())(*arguments)
 
+    @cached_property
+    def _inner(self) -> Any:
+        import numba
+
+        return numba.njit(no_cpython_wrapper=True, **_OPTIONS)(self.function)
+
     @property
     def _numba_type_(self) -> Any:
-        """Numba asks for this when a kernel calls the function."""
-        return self.load()._numba_type_
+        """Numba asks for this when a kernel calls the function. Without the wrapper for Python, it compiles faster."""
+        return self._inner._numba_type_
 
 
 def _argument_type(hint: Any) -> Any:
@@ -78,20 +85,9 @@ def _compile_kernel(function: Callable[..., Any]) -> Any:
         numba.config.CACHE_DIR = other_cache
 
 
-def _compile_helper(function: Callable[..., Any]) -> Any:
-    import numba
-
-    return numba.njit(no_cpython_wrapper=True, **_OPTIONS)(function)
-
-
 def kernel(function: F) -> F:
-    """A compiled function that Python calls. Its annotations are its signature."""
-    return cast(F, _Compiled(function, _compile_kernel))
-
-
-def helper(function: F) -> F:
-    """A compiled function that only kernels call."""
-    return cast(F, _Compiled(function, _compile_helper))
+    """A compiled function, for Python or for other kernels. For Python, its annotations are its one signature."""
+    return cast(F, _Compiled(function))
 
 
 def load(function: Callable[..., Any]) -> None:

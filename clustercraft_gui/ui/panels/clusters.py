@@ -8,7 +8,7 @@ from PySide6.QtGui import QAction, QGuiApplication
 from PySide6.QtWidgets import QMenu, QWidget
 
 from ...core.labels.classes import without_paint
-from ...core.model.recipe import PALETTES
+from ...core.model.colours import PALETTES
 from ...core.model.settings import MAX_K
 from ..document import Document
 from ..widgets import dialogs

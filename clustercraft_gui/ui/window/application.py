@@ -60,6 +60,7 @@ def run_window(files: Sequence[str]) -> int:
     window.show()
     compile_ahead()
     tune_interpreter()
-    window.welcome.look_for_last_work()
+    # With files to open, this only tidies up, and can wait until they are shown.
+    QTimer.singleShot(5000 if files else 0, window, window.welcome.look_for_last_work)
     window.opener.start([Path(name) for name in files])
     return application.exec()

@@ -66,7 +66,7 @@ class Welcome(QFrame):
         target = DropArea("drop")
         target.dropped.connect(opener.open_mime)
         target.setFixedWidth(604)
-        target.setLayout(column(*(row(None, line, None) for line in lines), margins=(24, 32), spacing=12))
+        target.setLayout(column(*(row(None, line, None) for line in lines), margins=(24, 26), spacing=12))
         self._cards: list[Card] = []
         self.carry_on = action(self, "Carry on", lambda: opener.carry_on(self._cards[0]))
         self.last_work = ElidedLabel("")
@@ -81,11 +81,11 @@ class Welcome(QFrame):
         self.setLayout(
             column(
                 None,
-                column(row(None, target, None), row(None, self._offer, None), spacing=12),
+                column(row(None, target, None), row(None, self._offer, None), spacing=8),
                 column(invitation, cards, spacing=6),
                 None,
                 margins=(12, 12),
-                spacing=24,
+                spacing=8,
             )
         )
 

@@ -15,10 +15,7 @@ def test_kernels_use_nothing_of_another_file():
             name.name for node in body if isinstance(node, ast.ImportFrom) and node.level for name in node.names
         }
         for node in body:
-            if any(
-                getattr(decorator, "id", "") in ("kernel", "helper")
-                for decorator in getattr(node, "decorator_list", ())
-            ):
+            if any(getattr(decorator, "id", "") == "kernel" for decorator in getattr(node, "decorator_list", ())):
                 kernels += 1
                 used = {name.id for line in node.body for name in ast.walk(line) if isinstance(name, ast.Name)}
                 borrowed |= {(path.name, name) for name in used & imported - CASTS}
