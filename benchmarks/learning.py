@@ -54,7 +54,7 @@ def forest(training, others, masks, rules):
 
 def compare(pattern, masks, *merge):
     images, options = (
-        sorted(Path(pattern).absolute().parent.glob(Path(pattern).name)),
+        sorted(Path(pattern).parent.resolve().glob(Path(pattern).name)),
         {"merge": [each.split(",") for each in merge]},
     )
     others = [path for path in images if path not in images[::5]]

@@ -119,7 +119,8 @@ class Filmstrip(DropArea):
             return
         words = f"{self.strip.currentRow() + 1} of {len(images.images)}, {len(images.masks) or 'none'} with a mask"
         if validation:
-            words += f" · cross-validated Jaccard {score_text(validation.jaccard)}"
+            # First, so that a narrow window cuts the count short and not the score.
+            words = f"Cross-validated Jaccard {score_text(validation.jaccard)} · {words}"
         self.summary.setText(words)
         self.summary.setToolTip(plain_tip("; ".join([words, *self._notes.get(images, lambda: images.notes)])[:1500]))
 

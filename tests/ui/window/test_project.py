@@ -70,7 +70,7 @@ def test_a_project_reopens_whole_after_it_was_moved_with_its_images(app, start, 
     assert after.picture.path == tmp_path / "elsewhere/plants/images/leaf1.png"
     assert (after.recipe, after.classes, after.score) == (before.recipe, before.classes, before.score)
     assert (list(page.table.rows), page.summary.text(), film.summary.text()) == seen
-    assert page.isVisible() and "cross-validated Jaccard 1.000" in film.summary.text()
+    assert page.isVisible() and "Cross-validated Jaccard 1.000" in film.summary.text()
 
 
 def test_missing_images_lose_nothing_and_can_be_found(app, start, plants, tmp_path):
