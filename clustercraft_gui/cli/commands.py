@@ -10,6 +10,7 @@ from typing import Any, cast
 
 from ..core.drawing.styles import View
 from ..core.model.recipe import Merge
+from ..core.model.text import score_text
 from ..core.runtime.errors import require
 from ..core.scoring.metrics import Score
 from ..files.access import refuse_inputs
@@ -56,7 +57,7 @@ def _print_table(rows: Sequence[Sequence[CsvValue]]) -> None:
 
 
 def _jaccard(score: Score) -> str:
-    return "n/a" if score.jaccard is None else f"{score.jaccard:.5f}"
+    return score_text(score.jaccard, 5)
 
 
 def _print_json(document: dict[str, Any]) -> None:

@@ -35,6 +35,5 @@ def with_own_masks(found: ImageSet, album: Album) -> tuple[ImageSet, list[str]]:
     masks = {image: album.images.masks[image] for image in found.images if image in album.images.masks}
     present = {image: mask for image, mask in masks.items() if all(path.exists() for path in files_of(mask))}
     lost = len(masks) - len(present)
-    return found.with_masks(present), [
-        f"not scored, since the mask is missing: {count_of(lost, 'image')}"
-    ] if lost else []
+    notes = [f"not scored, since the mask is missing: {count_of(lost, 'image')}"] if lost else []
+    return found.with_masks(present), notes

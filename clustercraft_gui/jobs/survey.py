@@ -6,6 +6,7 @@ from pathlib import Path
 
 from ..core.model.recipe import Levels, TruthRules
 from ..core.runtime.errors import FileError
+from ..core.runtime.memo import lazy
 from ..core.runtime.parallel import in_parallel, spread
 from ..core.runtime.progress import counting
 from ..core.scoring.ground_truth import GroundTruth, TruthValue, ValueSet
@@ -29,6 +30,11 @@ class Survey:
     images: tuple[Path, ...] = ()
     levels: Levels | None = None
     values: dict[tuple[Path, MaskSource], tuple[TruthValue, ...]] = field(default_factory=dict)
+
+    @lazy
+    def covered(self) -> frozenset[Path]:
+        """The images, for a look-up that every move of a slider makes."""
+        return frozenset(self.images)
 
     def adopt(self, image: Path | None, truth: GroundTruth) -> GroundTruth:
         """An image's own ground truth, with the values of all the set's masks."""

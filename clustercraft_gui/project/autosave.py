@@ -74,10 +74,8 @@ class Autosave:
     def _serve(self) -> None:
         while True:
             self._wanted.wait(_RETRY if self._waiting else None)
-            if self._closing.wait(_DELAY):
-                return
             self._wanted.clear()
-            if self._closing.is_set():
+            if self._closing.wait(_DELAY):
                 return
             self.flush()
 

@@ -45,9 +45,9 @@ def _without_inherited(contents: Contents) -> tuple[Recipe, list[str]]:
     if recipe.region and recipe.region == inherited.region:
         recipe = replace(recipe, region=None)
         lost.append("region")
-    return recipe, [
-        f"the recipe came from other photos, so its {' and '.join(lost)} did not carry over"
-    ] if lost else []
+    if not lost:
+        return recipe, []
+    return recipe, [f"the recipe came from other photos, so its {' and '.join(lost)} did not carry over"]
 
 
 def _objection(yours: Recipe, learned: Recipe, images: ImageSet, survey: Survey) -> str:

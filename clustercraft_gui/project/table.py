@@ -6,7 +6,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from ..core.model.recipe import Recipe
-from ..core.model.text import count_of, shown
+from ..core.model.text import count_of, score_text, shown
 from ..core.runtime.errors import FileError
 from ..files.projects.contents import Album, Measurements, Photo, Row
 from ..jobs.batch import Batch, Measurement, all_parts, part_names
@@ -38,7 +38,7 @@ def _summary(batch: Batch) -> str:
     words, total = f"{batch.summary}, {how}.", batch.score
     if total:
         kind = "Held-out" if batch.recipe.learned_from and not total.best_match else f"Pooled ({total.basis})"
-        jaccard = "n/a" if total.jaccard is None else f"{total.jaccard:.3f}"
+        jaccard = score_text(total.jaccard)
         return f"{words} {kind} Jaccard {jaccard} on {count_of(len(batch.held_out), 'image')}, {total.subject}."
     if any(row.score for row in batch.rows):
         return f"{words} Every mask was used in learning, so there is no held-out score."

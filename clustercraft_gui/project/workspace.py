@@ -126,7 +126,7 @@ class Workspace:
             project.fingerprints, project.missing = {**project.fingerprints, **present}, missing
             self._changed(project)
 
-    def note_recipe_file(self, file: Path | None, recipe: Recipe | None) -> None:
+    def note_recipe_file(self, file: Path, recipe: Recipe) -> None:
         self.project.recipe_file, self.project.opened_recipe = file, recipe
 
     def save_as(self, path: Path) -> None:

@@ -118,7 +118,7 @@ class Document(QObject):
     def snapshot(self, on_step: Callable[[Step], object] | None = None) -> Callable[[], Result]:
         """Gives a job the finished result of the present state, whatever is edited meanwhile."""
         photo, contents = self._photo, self.contents
-        survey = self.survey if contents.album.is_set and self.path in self.survey.images else Survey()
+        survey = self.survey if contents.album.is_set and self.path in self.survey.covered else Survey()
 
         def result() -> Result:
             if photo is None:

@@ -1,4 +1,4 @@
-"""Makes names from users and file systems safe to show and to store."""
+"""Names, counts and scores as text that is safe to show and to store."""
 
 import re
 from pathlib import Path
@@ -21,3 +21,7 @@ def printable(text: str) -> str:
 def count_of(count: int, noun: str) -> str:
     """Such as "1 image" or "2 images"."""
     return f"{count:,} {noun}" if count == 1 else f"{count:,} {noun}s"
+
+
+def score_text(value: float | None, digits: int = 3) -> str:
+    return "n/a" if value is None else f"{value:.{digits}f}"

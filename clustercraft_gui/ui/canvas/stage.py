@@ -4,7 +4,7 @@ from PySide6.QtCore import QRect, Qt
 from PySide6.QtGui import QResizeEvent
 from PySide6.QtWidgets import QFrame, QWidget
 
-from ...core.model.text import count_of, shown
+from ...core.model.text import count_of, score_text, shown
 from ...core.runtime.arrays import Pixels
 from ...jobs.segment.draw import FALSE_ALARM, HIT, MISS, Sampling, draw_frame, draw_photo, draw_truth
 from ...jobs.segment.frame import Frame
@@ -12,7 +12,6 @@ from ..document import Document
 from ..opening import Opener
 from ..widgets.controls import ElidedLabel, boxed, column, label, row, swatch
 from ..widgets.drops import DropArea
-from ..widgets.table import score_text
 from .camera import Camera
 from .pane import Pane
 from .tool_hint import ToolHint

@@ -5,10 +5,10 @@ from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any
 
-from ...core.model.text import shown
+from ...core.model.text import score_text, shown
 from ...files.projects.contents import Photo, Row
 from ...jobs.batch import OK
-from ..widgets.table import Cell, Column, amount_text, score_text, share_text
+from ..widgets.table import Cell, Column, amount_text, share_text
 
 STATUS = 1
 _Value = tuple[str, float]  # as it is shown, and as it is sorted

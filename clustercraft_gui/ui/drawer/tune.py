@@ -4,6 +4,7 @@ from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QWidget
 
 from ...core.model.settings import SPACE_NAMES
+from ...core.model.text import score_text
 from ...core.runtime.errors import FileError
 from ...files.projects.contents import Contents
 from ...jobs.report import describe_settings
@@ -11,7 +12,7 @@ from ...jobs.tune import Trial, best_settings
 from ...project.edits import objection_to_tuning, with_tuned_settings
 from ..document import Document
 from ..widgets.controls import ElidedLabel, action, column
-from ..widgets.table import Cell, Column, Table, score_text
+from ..widgets.table import Cell, Column, Table
 from ..workers import Task
 
 _COLUMNS = (

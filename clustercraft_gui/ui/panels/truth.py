@@ -9,6 +9,7 @@ from PySide6.QtGui import QAction
 from PySide6.QtWidgets import QGridLayout, QWidget
 
 from ...core.model.recipe import NONE, Merge, TruthRules
+from ...core.model.text import score_text
 from ...core.scoring.meaning import TruthClass
 from ...core.scoring.metrics import ClassScore
 from ...files.formats import READABLE
@@ -21,7 +22,7 @@ from ..opening import Opener
 from ..widgets import dialogs
 from ..widgets.controls import ElidedLabel, action, boxed, button, column, label, row
 from ..widgets.drops import DropArea
-from ..widgets.table import Cell, Column, Table, score_text
+from ..widgets.table import Cell, Column, Table
 
 _COLUMNS = (
     Column("Class"),

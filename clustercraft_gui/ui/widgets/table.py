@@ -63,10 +63,6 @@ def share_text(share: float | None) -> str:
     return "–" if share is None else "<0.1%" if 0 < share < 0.0005 else f"{share:.1%}"
 
 
-def score_text(value: float | None, digits: int = 3) -> str:
-    return "n/a" if value is None else f"{value:.{digits}f}"
-
-
 def amount_text(value: float) -> str:
     return f"{value:,.0f}" if value >= 1000 else f"{value:.4g}"
 

@@ -6,7 +6,7 @@ from PySide6.QtCore import QItemSelectionModel, QSignalBlocker, QSize, Qt, QTime
 from PySide6.QtGui import QAction, QImage, QResizeEvent
 from PySide6.QtWidgets import QListWidget
 
-from ...core.model.text import shown
+from ...core.model.text import score_text, shown
 from ...core.runtime.errors import FileError
 from ...core.runtime.memo import Memo
 from ...files.images.reading import read_picture
@@ -17,7 +17,6 @@ from ..opening import Opener
 from ..widgets import dialogs
 from ..widgets.controls import Choice, ElidedLabel, action, button, column, plain_tip, row, to_icon, to_image
 from ..widgets.drops import DropArea
-from ..widgets.table import score_text
 from ..workers import Worker
 from .learn import LearnActions
 

@@ -10,13 +10,13 @@ from PySide6.QtGui import QAction
 from PySide6.QtWidgets import QWidget
 
 from ...core.model.recipe import Recipe
+from ...core.model.text import score_text
 from ...files.projects.contents import Contents
 from ...project.learning import Proposal, propose, with_learned
 from ...project.project import Project
 from ..document import LEARNING, Document
 from ..widgets import dialogs
 from ..widgets.controls import action
-from ..widgets.table import score_text
 
 _LONGEST_NOTE = 300
 
