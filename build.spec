@@ -18,14 +18,15 @@ CODECS = "shared shared_cython imcd cms png zlib deflate jpeg8 ljpeg lzma zstd w
 CODECS += "jpeg2k jpegxl jpegxr lerc".split()
 UNUSED_MODULES = [
     *"scipy sklearn skimage matplotlib cv2 faiss pandas IPython pytest hypothesis mypy psutil tkinter".split(),
-    *"setuptools pkg_resources yaml pygments rich OpenGL h5py cffi lxml readline sqlite3 ssl _ssl".split(),
+    *"setuptools pkg_resources pygments rich OpenGL h5py cffi lxml readline sqlite3".split(),
+    *"torch transformers onnx hf_xet fsspec jinja2 pydantic sympy tokenizers typer google".split(),
     *(f"PySide6.Qt{name}" for name in "Network Qml Quick Sql Xml DBus Designer Help PrintSupport Test UiTools".split()),
     *("numba.np.ufunc.tbbpool", "numba.np.ufunc.omppool", "pyqtgraph.examples", "pyqtgraph.opengl"),
 ]
 UNUSED_FILES = re.compile(
     r"translations/|egldeviceintegrations|xcbglintegrations|plugins/generic|opengl32sw|libqgtk3|[Ww]ayland"
     r"|platforms/(lib)?q(eglfs|linuxfb|minimal|vnc|vkkhr|direct2d)|imageformats/(lib)?q(tiff|webp|tga|wbmp|icns|pdf|gif)"
-    r"|virtualkeyboard|pyqtgraph/(colors|icons/peegee)"
+    r"|virtualkeyboard|pyqtgraph/(colors|icons/peegee)|libonnxruntime\.so"
 )
 
 # Numba keys its cache on a kernel's file name, which is relative unless the source is a real file.
@@ -38,7 +39,7 @@ analysis = Analysis(
     [str(ROOT / "main.py")],
     pathex=[str(ROOT)],
     datas=[(str(ROOT / "resources"), "clustercraft_gui/resources")],
-    hiddenimports=[f"imagecodecs._{codec}" for codec in CODECS],
+    hiddenimports=[f"imagecodecs._{codec}" for codec in CODECS] + ["huggingface_hub.file_download"],
     hookspath=[str(ROOT / "scripts" / "hooks")],
     excludes=UNUSED_MODULES,
     module_collection_mode=dict.fromkeys(kernel_modules, "py"),

@@ -1,4 +1,4 @@
-"""ClusterCraft segments images by colour with exact k-means. Importing it loads neither Qt nor Numba."""
+"""ClusterCraft segments images with exact k-means. Importing it loads neither Qt nor Numba."""
 
 from importlib import import_module
 from typing import TYPE_CHECKING, Any

@@ -65,8 +65,14 @@ with tempfile.TemporaryDirectory() as scratch:
     window = MainWindow()
     document, drawer, side = window.document, window.drawer, window.sidebar
     window.show()
-    for k in (2, 5):
-        export(segment(SAMPLES / "coffee.jpg", k=k), "image", IMAGES / f"coffee-{k}.png")
+    for by in ("colour", "content"):
+        export(segment(SAMPLES / "coffee.jpg", k=3, by=by), "image", IMAGES / f"coffee-{by}.png")
+
+    do(window.opener.open, [SAMPLES / "coins.png"])
+    window.resize(1280, 680)
+    do(document.edit_settings, "Lens", by="content", k=2)
+    shoot("content")
+    do(document.workspace.start_over)
 
     do(window.opener.open, [SAMPLES / "coffee.jpg"])
     window.resize(1280, 680)

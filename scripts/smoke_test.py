@@ -51,6 +51,9 @@ def check_command_line(folder, environment):
 
     assert segment("leaves.jpg", "--truth", "leaves_mask.png", "--labels", "expected.png")["jaccard"] > 0.8
     segment("leaves.jpg", "--smooth=2", "--min-size=9", "-o", "a.tif", "--animation", "a.webp", "--plates", "plates")
+    # The bare home has no model, so this also downloads it.
+    for lens in ("content", "texture", "bands"):
+        assert segment("coins.png", "--by", lens)["by"] == lens
     # Codecs are imported by name, so only reading each format shows that they were bundled.
     photo = Image.open(folder / "leaves.jpg")
     names = ["a.tif", "b.webp", "b.avif", "b.gif", "b.bmp", "fax.tif", "deep.png"]
@@ -111,7 +114,8 @@ def check_window(folder, environment):
 with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as name:
     shutil.copytree(ROOT / "resources" / "samples", name, dirs_exist_ok=True)
     kept = ("DISPLAY", "XAUTHORITY", "SYSTEMROOT", "TEMP", "USERPROFILE")
-    bare = {"HOME": name} | {key: os.environ[key] for key in kept if key in os.environ}
+    for_downloads = [key for key in os.environ if key.upper().startswith(("HF_HUB_", "SSL_CERT", "HTTPS_PROXY"))]
+    bare = {"HOME": name} | {key: os.environ[key] for key in (*kept, *for_downloads) if key in os.environ}
     check_command_line(Path(name), bare)
     check_window(Path(name), bare)
 print("The bundle segments through its command line and its window.")

@@ -26,7 +26,24 @@ def home(tmp_path_factory, monkeypatch):
     """Where unsaved work is kept."""
     folder = tmp_path_factory.getbasetemp() / "homes" / uuid.uuid4().hex
     monkeypatch.setenv("CLUSTERCRAFT_HOME", str(folder))
+    # Only a test that asks for the model has it, whatever is on this machine.
+    monkeypatch.setenv("CLUSTERCRAFT_MODEL", str(folder / "no model"))
     return folder
+
+
+@pytest.fixture(scope="session")
+def model_folder():
+    """The real model. It is downloaded on the first run, unless CLUSTERCRAFT_MODEL names its folder."""
+    from clustercraft_gui.files import content_model
+
+    content_model.ensure_model()
+    return content_model.model_files()[-1].parent
+
+
+@pytest.fixture
+def model(home, model_folder, monkeypatch):
+    monkeypatch.setenv("CLUSTERCRAFT_MODEL", str(model_folder))
+    return model_folder
 
 
 @pytest.fixture

@@ -87,8 +87,8 @@ def segment(arguments: Namespace) -> int:
     if arguments.json:
         _print_json(result_json(result))
         return 0
-    picture = result.picture
-    print(f"{picture.name}: {picture.width} x {picture.height} pixels, k = {result.k}")
+    picture, lens = result.picture, "" if result.by == "colour" else f", by {result.by}"
+    print(f"{picture.name}: {picture.width} x {picture.height} pixels, k = {result.k}{lens}")
     print(f"{result.run.outcome} ({len(result.run.steps) - 1} iterations, {result.iterations} of them exact)\n")
     _print_table(cluster_table(result))
     if result.score:
@@ -113,6 +113,7 @@ def learn(arguments: Namespace) -> int:
             {
                 "images": len(learned.images),
                 "k": len(recipe.centroids or ()),
+                "by": recipe.settings.by,
                 "lightness": recipe.settings.lightness,
                 "smooth": recipe.cleanup.smooth,
                 "min_size": recipe.cleanup.min_size,

@@ -43,7 +43,11 @@ def run(argv: Sequence[str]) -> int:
         sys.stdout.reconfigure(errors="replace")
     bar = _ProgressBar()
     try:
+        from ..files.content_model import FOLDER_VARIABLE
         from . import commands
+
+        if arguments.model:
+            os.environ[FOLDER_VARIABLE] = arguments.model
 
         with watching(bar if sys.stderr.isatty() else None):
             status: int = getattr(commands, arguments.command)(arguments)

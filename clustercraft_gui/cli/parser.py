@@ -6,6 +6,7 @@ import re
 from .. import __version__
 from ..core.drawing.styles import STYLES, View
 from ..core.model.colours import PALETTES
+from ..core.model.settings import LENSES, lens_named
 
 COMMANDS = ("segment", "learn", "apply")
 EXPORT_OPTIONS = {
@@ -47,6 +48,15 @@ def scale(text: str) -> tuple[float, float, str]:
 def _add_fitting(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument_group("clustering").add_argument
     add("-k", type=number_or_auto, help="number of clusters, 1 to 256, or auto (default: 5)")
+    add(
+        "--by",
+        choices=LENSES,
+        type=lens_named,
+        help="what to group pixels by (default: colour, or bands for a file with more than three); "
+        "content downloads an 88 MB model on first use",
+    )
+    add("--bands", metavar="1-4,7", help="the bands that count (default: all)")
+    add("--show-bands", metavar="R,G,B", help="the three bands to show")
     add("--space", choices=("lab", "rgb"), type=str.lower, help="colour space (default: lab)")
     add("--lightness", type=float, metavar="0..1", help="weight of lightness in Lab (default: 1)")
     add("--init", metavar="START", help="auto (default), kmeans++, random, or colours: '#0c1707,#828490'")
@@ -120,7 +130,7 @@ def build_parser() -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser(
         prog="clustercraft",
         usage="%(prog)s [FILE ...]\n       %(prog)s {segment,learn,apply} ...",
-        description="Segment images by colour with exact k-means. Without a command, the window opens with the files.",
+        description="Segment images with exact k-means. Without a command, the window opens with the files.",
         epilog="Exit status: 0 done, 1 a file was refused, 2 wrong usage.",
     )
     parser.add_argument("--version", action="version", version=f"ClusterCraft {__version__}")
@@ -165,6 +175,7 @@ def build_parser() -> argparse.ArgumentParser:
     for command in (learn, apply):
         command.add_argument("--all-images", action="store_true", help="take no image among the inputs for a mask")
     for command in (segment, learn, apply):
+        command.add_argument("--model", metavar="FOLDER", help="read the content model from here, and download nothing")
         command.add_argument("--overwrite", action="store_true", help="replace files that ClusterCraft did not write")
         command.add_argument("--json", action="store_true", help="print the result as JSON")
     return parser

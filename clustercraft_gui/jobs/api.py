@@ -7,14 +7,13 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Unpack
 
-import numpy as np
-
 from ..core.drawing.styles import View
-from ..core.kmeans.fitting import own_colours
+from ..core.model.picture import Picture
 from ..core.model.recipe import NONE, Recipe
 from ..core.model.text import printable
 from ..core.runtime.errors import FileError, require
 from ..files.access import PathLike
+from ..files.content_model import ensure_model
 from ..files.formats import is_project
 from ..files.images.reading import ImageLike, read_picture
 from ..files.projects.storing import read_project
@@ -25,10 +24,17 @@ from . import batch, tune
 from .export import export_result
 from .from_project import located_among, recipe_to_apply, with_own_masks
 from .learn.learn import Learned, learn_recipe
-from .options import Options, base_recipe, drawn_on, given, plain, with_named_classes
+from .options import Options, base_recipe, drawn_on, given, plain, with_default_lens, with_named_classes
 from .segment.frame import Frame
 from .segment.result import Result, derive
 from .segment.source import Source
+
+
+def _ready(recipe: Recipe) -> Recipe:
+    """Whoever asks for content asks for its model."""
+    if recipe.settings.by == "content":
+        ensure_model()
+    return recipe
 
 
 class Segmenter:
@@ -51,7 +57,8 @@ class Segmenter:
         self._truth = None if truth is None else read_truth(truth, picture)
 
     def _recipe(self, options: Options) -> Recipe:
-        return drawn_on(base_recipe(options), options, self._source.picture.extent)
+        picture = self._source.picture
+        return drawn_on(_ready(base_recipe(with_default_lens(options, picture))), options, picture.extent)
 
     def fit(self, **options: Unpack[Options]) -> Result:
         """Segments the image. The options are those of `segment`, and replace the constructor's for this call."""
@@ -66,7 +73,7 @@ class Segmenter:
             )
         result = derive(self._source, recipe, self._truth)
         if options.get("classes") or options.get("uncounted"):
-            recipe = with_named_classes(recipe, options, result.labelling.cluster_colours)
+            recipe = with_named_classes(recipe, options, result.labelling)
         return replace(result, recipe=recipe, chosen=notes)
 
     def sweep(self, **options: Unpack[Options]) -> tune.Sweep:
@@ -78,7 +85,9 @@ class Segmenter:
         return tune.sweep(self._source, self._recipe(self._options | plain(options)), self._truth)
 
     def best_settings(self, **options: Unpack[Options]) -> list[tune.Trial]:
-        """Tries colour spaces, lightness weights and smoothing against the ground truth, with the options of `segment`.
+        """Tries lenses, colour spaces, lightness and smoothing against the ground truth, with the options of `segment`.
+
+        Content is tried only if its model is on this computer.
 
         Returns:
             Trials, the best first, each with a `recipe` and its `jaccard`. Those are tuned on this one mask.
@@ -101,6 +110,10 @@ def segment(image: ImageLike, *, truth: ImageLike | None = None, **options: Unpa
         image: A path, a Pillow image, or an array of shape (height, width) or (height, width, channels).
         truth: A ground truth in any of those forms, or the path of a LabelMe or COCO file.
         k: The number of clusters, 1 to 256 (default 5), or "auto" for the sweep's suggestion.
+        by: What pixels are grouped by: "colour", "texture", "content" or "bands". The default is colour, or bands for
+            an image with more than three. Content downloads its model, 88 MB, when it is first used.
+        bands: The bands that count, from 1, as in [1, 2, 4] or "1-4,7" (default: all).
+        show_bands: The three bands to show as red, green and blue.
         space: "lab" (default) or "rgb".
         lightness: The weight of lightness in Lab, 0 to 1 (default 1). Lower values see through shadows.
         init: "auto" (default), which searches for a good minimum; "kmeans++"; "random"; or starting colours.
@@ -151,7 +164,7 @@ def export(
         kind: "image" (.png, .jpg, .tif, .webp), "labels" (.png), "palette" (.gpl, .ase, .css, .json), "table" or
             "scores" (.csv), "animation" (.gif, .webp), "recipe" (.json), or "plates" or "cutouts" (a folder).
         path: Where to write. Its extension chooses the format.
-        view: For an image or animation: "flat", "overlay", "outlines", "wipe" or "errors".
+        view: For an image or animation: "flat", "overlay", "outlines", "wipe", "errors" or "lens".
         opacity: Of the overlay, 0 to 1.
         overwrite: Also replace a JSON or CSS file of another kind, or a retouched plate or cut-out.
 
@@ -187,13 +200,11 @@ def _usable(found: ImageSet) -> ImageSet:
     return found
 
 
-def _drawn_on_first(recipe: Recipe, options: Options, found: ImageSet) -> Recipe:
-    """A region or scale is in the pixels of the first image that can be read."""
-    if options.get("include") or options.get("exclude") or options.get("scale"):
-        for image in found.images:
-            with suppress(FileError):
-                return drawn_on(recipe, options, read_picture(image).extent)
-    return recipe
+def _first_picture(found: ImageSet) -> Picture | None:
+    for image in found.images:
+        with suppress(FileError):
+            return read_picture(image)
+    return None
 
 
 def learn(
@@ -226,14 +237,17 @@ def learn(
     require(truth in (None, NONE) or not options.get("classes"), "With masks, the classes come from the masks.")
     found = found.without_masks() if truth == NONE or options.get("classes") else _usable(found)
     require(found.masks or options.get("k") != "auto", "Choosing k for many images needs their masks.")
-    recipe = _drawn_on_first(recipe, options, found)
+    if first := _first_picture(found):
+        # A region or scale is in the pixels of the first image that can be read.
+        recipe = drawn_on(_ready(base_recipe(with_default_lens(options, first))), options, first.extent)
+        del first
     fixed = {name for name, value in given(options).items() if value != "auto"}
     learned = learn_recipe(found, recipe, fixed | ({"k"} if recipe.settings.starts else set()))
-    colours = own_colours(np.array(learned.recipe.centroids), learned.recipe.settings)
+    if options.get("classes") or options.get("uncounted"):
+        example = derive(Source(read_picture(learned.images[0])), learned.recipe)
+        learned = replace(learned, recipe=with_named_classes(learned.recipe, options, example.labelling))
     unasked = ["the masks among the images were used; --truth none learns without"] if found.masks and not truth else []
-    return replace(
-        learned, recipe=with_named_classes(learned.recipe, options, colours), notes=(*unasked, *learned.notes)
-    )
+    return replace(learned, notes=(*unasked, *learned.notes))
 
 
 def apply(
@@ -267,7 +281,7 @@ def apply(
     """
     file = None if isinstance(recipe, Recipe) else Path(recipe)
     saved = read_project(file) if file and is_project(file) else None
-    chosen = saved.contents.recipe if saved else base_recipe({"recipe": recipe})
+    chosen = _ready(saved.contents.recipe if saved else base_recipe({"recipe": recipe}))
     found, hints = _gather(images, truth, all_images), []
     if truth is None and (found.rivals or found.unread):
         hints = [found.unread or f"to score against a set of masks, add {_choices(found)}"]

@@ -35,7 +35,7 @@ def inputs_of(result: Frame) -> tuple[Path | None, Path | None]:
 
 def save_image(result: Frame, path: Path, view: View, *, sync_to_disk: bool = True) -> None:
     picture = result.picture
-    transparent = (result.counted.valid if view.style == "flat" else picture.opaque) is not None
+    transparent = (result.counted.valid if view.style in ("flat", "lens") else picture.opaque) is not None
     rgba = draw_frame(result, view, Sampling(picture))
     write_image(path, rgba, transparent, picture.dpi, picture.calibration, sync_to_disk=sync_to_disk)
 

@@ -7,19 +7,24 @@ from typing import Any, TypedDict, cast, get_args
 
 import numpy as np
 
-from ..core.labels.classes import add_class, edit_class, edit_clusters, nearest
+from ..core.labels.classes import add_class, edit_class, nearest
+from ..core.lenses.lens import default_lens
+from ..core.model.bands import check_bands, parse_bands
 from ..core.model.calibration import Extent, Scale
 from ..core.model.colours import Colour, parse_colours
+from ..core.model.picture import Picture
 from ..core.model.recipe import Levels, Merge, Recipe
 from ..core.model.region import Region, Shape, rectangle
-from ..core.model.settings import MAX_K, Init
+from ..core.model.settings import MAX_K, Init, lens_named
 from ..core.runtime.errors import require
 from ..files.access import PathLike
 from ..files.exports.palettes import read_gpl
 from ..files.recipes import load_recipe
+from .segment.labelling import Labelling
 
 Colours = str | Path | Iterable[str | Sequence[float]]
 Value = str | int
+BandList = str | int | Iterable[int]
 Outline = Sequence[float] | Sequence[Sequence[float]]
 
 
@@ -28,6 +33,9 @@ class Options(TypedDict, total=False):
 
     recipe: Recipe | PathLike | None
     k: int | str | None
+    by: str | None
+    bands: BandList | None
+    show_bands: BandList | None
     space: str | None
     lightness: float | None
     init: Colours | None
@@ -88,6 +96,34 @@ def _texts(values: Value | Iterable[Value]) -> tuple[str, ...]:
     return tuple(str(value) if isinstance(value, str) or value % 1 else str(int(value)) for value in listed)
 
 
+def _bands(numbers: BandList) -> tuple[int, ...]:
+    parsed = tuple(numbers) if isinstance(numbers, list) else parse_bands(str(numbers))
+    require(parsed, "The list of bands is empty.")
+    check_bands(parsed)
+    return parsed
+
+
+def _shown_bands(numbers: BandList) -> tuple[int, int, int]:
+    parsed = _bands(numbers)
+    require(len(parsed) == 3, "Three bands are shown, as red, green and blue.")
+    return parsed[0], parsed[1], parsed[2]
+
+
+def _with_lens(recipe: Recipe, options: dict[str, Any]) -> Recipe:
+    if "bands" in options:
+        require(options.get("by", "bands") == "bands", "Bands can only be chosen when clustering by bands.")
+        return recipe.with_settings(by="bands", bands=tuple(sorted(set(_bands(options["bands"])))))
+    return recipe.with_settings(by=lens_named(str(options["by"]))) if "by" in options else recipe
+
+
+def with_default_lens(options: Options, picture: Picture) -> Options:
+    """The lens that suits the picture, unless an option names one, or means something only for colour."""
+    values = given(options)
+    has_starts = values.get("init", "auto") not in get_args(Init)
+    is_decided = has_starts or values.keys() & {"recipe", "by", "bands", "space", "lightness", "lock"}
+    return options if is_decided else options | {"by": default_lens(picture)}
+
+
 def _with_settings(recipe: Recipe, options: dict[str, Any]) -> Recipe:
     changes: dict[str, Any] = {name: options[name] for name in ("k", "space", "seed", "max_iter") if name in options}
     changes |= {name: float(options[name]) for name in ("lightness", "tol") if name in options}
@@ -115,7 +151,7 @@ def base_recipe(options: Options) -> Recipe:
     """All options that need no image."""
     values = given(options)
     start = values.get("recipe", Recipe())
-    recipe = _with_settings(start if isinstance(start, Recipe) else load_recipe(start), values)
+    recipe = _with_settings(_with_lens(start if isinstance(start, Recipe) else load_recipe(start), values), values)
     rules: dict[str, Any] = {name: _texts(values[name]) for name in ("ignore", "keep") if name in values}
     if "background" in values:
         rules["background"] = _texts(values["background"])[0]
@@ -134,6 +170,7 @@ def base_recipe(options: Options) -> Recipe:
         palette=str(values.get("palette", recipe.palette)).lower(),
         levels=Levels.of_bits(values["bits"], chosen=True) if "bits" in values else recipe.levels,
         scale=_scale(values["scale"]) if "scale" in values else recipe.scale,
+        shown_bands=_shown_bands(values["show_bands"]) if "show_bands" in values else recipe.shown_bands,
     )
 
 
@@ -163,14 +200,17 @@ def drawn_on(recipe: Recipe, options: Options, image: Extent) -> Recipe:
     return replace(recipe, scale=recipe.scale.bound_to(image)) if recipe.scale and options.get("scale") else recipe
 
 
-def with_named_classes(recipe: Recipe, options: Options, clusters: Sequence[Colour]) -> Recipe:
-    """Each colour of a class claims the cluster nearest to it, as a click does."""
+def with_named_classes(recipe: Recipe, options: Options, labelling: Labelling) -> Recipe:
+    """Each colour of a class claims the cluster whose own colour is nearest to it, as a click does."""
+    # Under another lens, a cluster without pixels has no colour.
+    known = [label for label, pixels in enumerate(labelling.assignment.pixels) if pixels or not labelling.counted.axes]
+    clusters = [labelling.cluster_colours[label] for label in known]
     claims: dict[int, tuple[str, Colour]] = {}
     for name, named_colours in (options.get("classes") or {}).items():
         if name not in (own.name for own in recipe.classes):
             recipe = add_class(recipe, name)
         colours = _colours(named_colours)
-        labels = nearest(colours, clusters, recipe)
+        labels = [known[index] for index in nearest(colours, clusters, recipe)]
         for colour, label in zip(colours, labels, strict=True):
             rival, rival_colour = claims.setdefault(label, (name, colour))
             require(
@@ -179,7 +219,7 @@ def with_named_classes(recipe: Recipe, options: Options, clusters: Sequence[Colo
                 f"try a larger k than {len(clusters)}.",
             )
         number = [own.name for own in recipe.classes].index(name)
-        recipe = edit_clusters(recipe, clusters, labels, class_number=number)
+        recipe = labelling.with_edited_clusters(recipe, labels, class_number=number)
     names = [own.name for own in recipe.classes]
     for name in _texts(options.get("uncounted") or ()):
         require(name in names, f"There is no class named {name!r}.")

@@ -106,6 +106,7 @@ def result_json(result: Result) -> dict[str, Any]:
         "width": picture.width,
         "height": picture.height,
         "k": result.k,
+        "by": result.by,
         "space": recipe.settings.space,
         "lightness": result.run.settings.lightness,
         "smooth": recipe.cleanup.smooth,
@@ -128,4 +129,5 @@ def describe_settings(recipe: Recipe) -> str:
     lightness = f", lightness {settings.lightness:g}" if settings.space == "lab" else ""
     smoothing = f"smoothing {recipe.cleanup.smooth} px" if recipe.cleanup.smooth else "no smoothing"
     specks = f", regions from {recipe.cleanup.min_size} px" if recipe.cleanup.min_size > 1 else ""
-    return f"{SPACE_NAMES[settings.space]}{lightness}, {smoothing}{specks}"
+    lens = f"{SPACE_NAMES[settings.space]}{lightness}" if settings.by == "colour" else f"by {settings.by}"
+    return f"{lens}, {smoothing}{specks}"

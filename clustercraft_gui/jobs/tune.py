@@ -5,12 +5,14 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from ..core.model.picture import Picture
 from ..core.model.recipe import MAX_SMOOTH, Cleanup, Recipe
-from ..core.model.settings import MAX_K
+from ..core.model.settings import LENSES, MAX_K, Lens
 from ..core.runtime.arrays import Vector
 from ..core.runtime.errors import require
 from ..core.runtime.progress import map_with_progress
 from ..core.scoring.ground_truth import GroundTruth
+from ..files.content_model import has_model
 from .segment.result import Result, derive
 from .segment.source import Source
 
@@ -76,9 +78,23 @@ def smoothing_radii(pixels: float) -> list[int]:
     return [min(MAX_SMOOTH, round(radius * scale)) for radius in (2, 4, 8, 16)]
 
 
-def best_settings(source: Source, recipe: Recipe, truth: GroundTruth) -> list[Trial]:
-    """Colour space, lightness and smoothing at the recipe's k, best first. Tuned on this mask."""
+def lenses_to_try(picture: Picture, recipe: Recipe) -> list[Lens]:
+    """Classes and picked colours hold under their own lens only. Nothing is downloaded for a trial."""
+    if recipe.is_steered:
+        return [recipe.settings.by]
+    at_hand = {"colour": True, "texture": True, "content": has_model(), "bands": picture.bands is not None}
+    return [lens for lens in LENSES if at_hand[lens] or lens == recipe.settings.by]
 
+
+def _variants(recipe: Recipe, lens: Lens) -> list[Recipe]:
+    if lens != "colour":
+        return [recipe.with_settings(by=lens)]
+    in_lab = [recipe.with_settings(by=lens, space="lab", lightness=weight) for weight in LIGHTNESS_WEIGHTS]
+    return [*in_lab, in_lab[0].with_settings(space="rgb")]
+
+
+def best_settings(source: Source, recipe: Recipe, truth: GroundTruth) -> list[Trial]:
+    """Lens, colour space, lightness and smoothing at the recipe's k, best first. Tuned on this mask."""
     source = source.for_trials()
 
     def attempt(candidate: Recipe) -> Trial:
@@ -89,9 +105,10 @@ def best_settings(source: Source, recipe: Recipe, truth: GroundTruth) -> list[Tr
     def smoothed(candidate: Recipe, radius: int) -> Recipe:
         return replace(candidate, cleanup=replace(candidate.cleanup, smooth=radius))
 
-    spaces = [smoothed(recipe, 0).with_settings(space="lab", lightness=weight) for weight in LIGHTNESS_WEIGHTS]
-    spaces.append(spaces[0].with_settings(space="rgb"))
-    trials = sorted(map_with_progress(attempt, spaces, "Trying colour spaces"), key=lambda trial: -trial.jaccard)
+    plain = [each for lens in lenses_to_try(source.picture, recipe) for each in _variants(smoothed(recipe, 0), lens)]
+    trials = sorted(
+        map_with_progress(attempt, plain, "Trying lenses and colour spaces"), key=lambda trial: -trial.jaccard
+    )
     radii = smoothing_radii(source.picture.width * source.picture.height)
 
     def widening(start: Trial) -> list[Trial]:

@@ -12,7 +12,9 @@ from pathlib import Path
 
 import numpy as np
 
+from ..core.lenses.lens import default_lens
 from ..core.model.recipe import Recipe
+from ..core.model.settings import Settings
 from ..core.model.text import count_of, shown
 from ..core.runtime.errors import FileError
 from ..core.runtime.parallel import spread
@@ -147,11 +149,23 @@ def _checked(opening: Opening) -> Opening:
     source = photo.source(contents, Survey())
     report("Counting colours")
     with refusing("open", photo.path):
-        source.counted(contents.recipe).tree(contents.recipe.settings.space)
+        if contents.recipe.settings.by == "colour":
+            source.counted(contents.recipe).tree(contents.recipe.settings.space)
+        else:
+            _ = source.scene(contents.recipe).valid  # a missing model must not keep the image from opening
     if contents.masks_are_new:
         truth, _ = photo.ground_truth(contents.photo.mask)
         contents = replace(with_mask(contents, contents.photo.mask, truth), masks_are_new=False)
     return replace(opening, contents=contents)
+
+
+def _suited(settings: Settings, photo: OpenPhoto) -> Settings:
+    """Texture and content stay chosen. Between colour and bands, the file decides."""
+    settings = replace(settings, bands=())
+    if settings.by in ("colour", "bands"):
+        with suppress(FileError):  # it is reported when the photo is shown
+            return replace(settings, by=default_lens(photo.picture()))
+    return settings
 
 
 def open_images(found: ImageSet, is_set: bool, earlier: Earlier) -> Opening:
@@ -161,7 +175,8 @@ def open_images(found: ImageSet, is_set: bool, earlier: Earlier) -> Opening:
     photo = OpenPhoto(current)
     shared = old.album.by_path.keys() & album.by_path.keys()
     if not shared:
-        fresh = Contents(Recipe(old.hand_settings, old.recipe.palette), album, current, old.hand_settings)
+        settings = _suited(old.hand_settings, photo)
+        fresh = Contents(Recipe(settings, old.recipe.palette), album, current, settings)
         return _checked(_for_other_photos(earlier, fresh, photo))
     recipe = earlier.recipe_for(to_set=True) if is_set else old.recipe
     had_these_masks = any(old.album.by_path[path].mask == found.masks[path] for path in shared & found.masks.keys())

@@ -8,6 +8,7 @@ from typing import Any
 
 from ..core.model.recipe import Recipe, TruthRules
 from ..core.model.region import Region, joined
+from ..core.model.settings import Settings
 from ..core.runtime.errors import require
 from ..core.scoring.ground_truth import GroundTruth
 from ..core.scoring.meaning import belies
@@ -20,7 +21,16 @@ from ..jobs.tune import Trial
 
 def _decides_labels(recipe: Recipe) -> object:
     pairings = [own.truth for own in recipe.classes]
-    return recipe.centroids, pairings, recipe.class_anchors, recipe.cleanup, recipe.region, recipe.truth
+    return (
+        recipe.centroids,
+        recipe.axes,
+        recipe.shown_bands,
+        pairings,
+        recipe.class_anchors,
+        recipe.cleanup,
+        recipe.region,
+        recipe.truth,
+    )
 
 
 def with_recipe(contents: Contents, recipe: Recipe) -> Contents:
@@ -128,12 +138,14 @@ def only_current_photo(contents: Contents) -> Contents:
 def afresh(contents: Contents) -> Contents:
     """The same photos and masks, with nothing done to them."""
     photos = (Photo(photo.path, photo.mask) for photo in contents.album.photos)
-    return _with_photos(Contents(album=contents.album, current=contents.current), photos)
+    settings = Settings(by="bands" if contents.hand_settings.by == "bands" else "colour")
+    return _with_photos(Contents(Recipe(settings), contents.album, contents.current, settings), photos)
 
 
 def with_tuned_settings(contents: Contents, tuned: Recipe) -> Contents:
-    """Takes the colour space, lightness and smoothing that were found with the current photo's mask."""
-    recipe = contents.recipe.with_settings(space=tuned.settings.space, lightness=tuned.settings.lightness)
+    """Takes the lens, colour space, lightness and smoothing that were found with the current photo's mask."""
+    settings = tuned.settings
+    recipe = contents.recipe.with_settings(by=settings.by, space=settings.space, lightness=settings.lightness)
     recipe = replace(recipe, cleanup=replace(recipe.cleanup, smooth=tuned.cleanup.smooth))
     return _with_current_photo(with_recipe(contents, recipe), tuned=Tuned.of(recipe))
 

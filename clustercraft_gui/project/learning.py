@@ -33,7 +33,9 @@ def _without_inherited(contents: Contents) -> tuple[Recipe, list[str]]:
         return recipe, []
     recipe, lost = recipe.with_settings(), []
     if recipe.settings == inherited.settings:
-        recipe = replace(recipe, settings=contents.hand_settings)
+        # The lens stays: it is in plain sight, and the classes lie on its axes.
+        settings = replace(contents.hand_settings, by=recipe.settings.by, bands=recipe.settings.bands)
+        recipe = replace(recipe, settings=settings)
     if recipe.cleanup == inherited.cleanup:
         recipe = replace(recipe, cleanup=Cleanup())
     if recipe.classes and recipe.classes == inherited.classes:

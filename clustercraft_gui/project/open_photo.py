@@ -32,7 +32,7 @@ class OpenPhoto:
 
     def source(self, contents: Contents, survey: Survey) -> Source:
         picture = self.picture(contents.recipe.levels or survey.levels)
-        levels, region = survey.levels if picture.deep else None, contents.album.by_path[self.path].region
+        levels, region = survey.levels if picture.is_deep else None, contents.album.by_path[self.path].region
         return self._source.get((levels, region), lambda: Source(picture, levels, region))
 
     def ground_truth(self, mask: MaskSource | None) -> tuple[GroundTruth | None, str]:

@@ -64,7 +64,12 @@ def refuse_missing(fingerprints: Mapping[Path, str | None]) -> None:
 def _decides_numbers(recipe: Recipe) -> object:
     """All but the colours that things are drawn in."""
     classes = [(own.name, own.counted, own.truth) for own in recipe.classes]
-    return replace(recipe, palette="own", classes=(), anchors=()), classes, recipe.class_anchors
+    shown_bands = None if recipe.settings.by == "bands" else recipe.shown_bands
+    return (
+        replace(recipe, palette="own", classes=(), anchors=(), shown_bands=shown_bands),
+        classes,
+        recipe.class_anchors,
+    )
 
 
 def recipe_has_changed(table: Measurements, recipe: Recipe) -> bool:

@@ -3,7 +3,7 @@
 What is saved or undone belongs to the workspace. The document adds what is computed from that, and what is in view.
 """
 
-from collections.abc import Callable, Collection
+from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
@@ -13,7 +13,7 @@ from PySide6.QtCore import QObject, Signal
 
 from ..core.drawing.styles import View
 from ..core.kmeans.run import Step
-from ..core.labels.classes import edit_clusters
+from ..core.model.colours import Colour
 from ..core.model.recipe import Recipe
 from ..core.model.text import shown
 from ..core.runtime.errors import ClusterCraftError, FileError
@@ -21,6 +21,7 @@ from ..core.scoring.ground_truth import GroundTruth
 from ..files.projects.contents import Contents
 from ..files.sets.image_set import ImageSet
 from ..files.truth.reading import MaskSource
+from ..jobs.segment.draw import styles_for
 from ..jobs.segment.frame import Frame
 from ..jobs.segment.result import Result
 from ..jobs.survey import Survey
@@ -149,8 +150,14 @@ class Document(QObject):
             self.edit(text, partial(with_hand_settings, **changes), gesture)
 
     def edit_clusters(self, text: str, labels: Collection[int], **changes: Any) -> None:
-        if self.result:
-            self.set_recipe(text, edit_clusters(self.recipe, self.result.labelling.cluster_colours, labels, **changes))
+        if result := self.result:
+            self.edit_recipe(text, lambda: result.labelling.with_edited_clusters(self.recipe, labels, **changes))
+
+    def pick_colours(self, frame: Frame, colours: Sequence[Colour], *, locked: bool) -> None:
+        """Locks or starts centroids on colours of the picture that k-means sees in this frame."""
+        self.edit_recipe(
+            "Pick a colour", lambda: frame.labelling.pinned(self.recipe).with_picked(colours, locked=locked)
+        )
 
     def adopt(self, text: str, opening: Opening) -> None:
         """Takes on what was opened, together with what has been read of it."""
@@ -236,7 +243,7 @@ class Document(QObject):
         is_new_run = previous is None or previous.run.number != result.run.number
         if is_new_run:
             self.set_view(highlight=frozenset())
-        if result.truth is None and self.view.style == "errors":
+        if self.view.style not in styles_for(result):
             self.set_view(style="flat")
         if mask_problem and mask_problem != self._mask_problem:
             self.complain(mask_problem)

@@ -42,7 +42,7 @@ def test_a_recipe_gives_identical_labels_on_its_own_image(tmp_path, options, gre
 @pytest.mark.parametrize(
     ("change", "cause"),
     [
-        ({"version": 3}, "newer ClusterCraft"),
+        ({"version": 99}, "newer ClusterCraft"),
         ({"format": "other"}, "not a ClusterCraft recipe"),
         ({"settings": {"k": 0}}, "k must be a whole number from 1 to 256"),
         ({"settings": {"k": "five"}}, "settings.k"),

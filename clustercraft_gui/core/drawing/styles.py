@@ -4,7 +4,14 @@ from dataclasses import dataclass
 
 from ..runtime.errors import require
 
-STYLES = {"flat": "Flat", "overlay": "Overlay", "outlines": "Outlines", "wipe": "Wipe", "errors": "Errors"}
+STYLES = {
+    "flat": "Flat",
+    "overlay": "Overlay",
+    "outlines": "Outlines",
+    "wipe": "Wipe",
+    "errors": "Errors",
+    "lens": "Lens",
+}
 
 
 @dataclass(frozen=True)

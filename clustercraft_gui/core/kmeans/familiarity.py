@@ -65,16 +65,21 @@ def unfamiliar(
     assignment: Assignment, centroids: Matrix, settings: Settings, seen: Seen | None, parts: Sequence[int]
 ) -> str:
     """Why the image is unlike those learned from, or nothing. `parts` is each centroid's class."""
-    hundredth = 2.55 if settings.space == "rgb" else 1
-    distance = distance_of(assignment)
+    hundredth = 2.55 if settings.working_space == "rgb" else 1
+    distance, is_colour = distance_of(assignment), settings.by == "colour"
     usual = seen.distance if seen else _usual_distance(centroids, settings.lightness)
     if distance > max(_TIMES_FURTHER * usual, usual + _SLIGHT_DISTANCE * hundredth):
-        return f"its colours are far from those that were learned (distance {distance:.1f}, usually {usual:.1f})"
+        subject = (
+            "its colours are far from those that were" if is_colour else f"by {settings.by}, it is far from what was"
+        )
+        return f"{subject} learned (distance {distance:.1f}, usually {usual:.1f})"
     if seen is None:
         return ""
     # Many centroids cover the shadows too, so a dark photo can lie near them and still be wrong.
     shift, spread = _shift_and_spread(assignment, centroids, seen, parts)
     drift = spread / 2 if seen.drift is None else seen.drift
     if shift > max(2 * drift, spread / 3) + _SLIGHT_SHIFT * hundredth:
+        if not is_colour:
+            return f"by {settings.by}, it has drifted from the images that were learned from"
         return "its exposure or colour cast is far from that of the images that were learned from"
     return ""

@@ -56,7 +56,7 @@ def _iterate(tree: ColourTree, start: Matrix, settings: Settings, random: Random
 def _effective(tree: ColourTree, settings: Settings) -> tuple[Settings, list[str]]:
     if settings.lightness == 1:
         return settings, []
-    if settings.space == "rgb":
+    if settings.working_space == "rgb":
         return replace(settings, lightness=1.0), []
     if tree.colours.is_grey:
         return replace(settings, lightness=1.0), ["the image is grey, so lightness counts in full"]
@@ -96,7 +96,7 @@ def fit(tree: ColourTree, settings: Settings, on_step: Callable[[Step], object] 
 
 def frozen_run(tree: ColourTree, centroids: Matrix, settings: Settings) -> Run:
     """A run of one step that keeps the given centroids."""
-    if settings.space == "rgb":
+    if settings.working_space == "rgb":
         settings = replace(settings, lightness=1.0)
     inertia = assign(tree, centroids, settings.lightness).inertia
     return Run((Step(read_only(centroids), inertia, 0.0, "start"),), settings, frozen=True)
@@ -104,11 +104,12 @@ def frozen_run(tree: ColourTree, centroids: Matrix, settings: Settings) -> Run:
 
 def srgb_centroids(centroids: Matrix, settings: Settings) -> Matrix:
     """Locked colours come back exactly, not through the colour space."""
-    srgb = to_srgb(centroids, settings.space)
+    srgb = to_srgb(centroids, settings.working_space)
     for label, lock in enumerate(settings.locks):
         srgb[label] = to_rgb(lock)
     return srgb
 
 
-def own_colours(centroids: Matrix, settings: Settings) -> list[Colour]:
+def centroid_colours(centroids: Matrix, settings: Settings) -> list[Colour]:
+    """Under a lens other than colour, they are colours of the lens's picture."""
     return [to_hex(rgb) for rgb in srgb_centroids(centroids, settings).tolist()]

@@ -13,6 +13,8 @@ import numpy as np
 from ..runtime.arrays import (
     Bytes,
     BytesOut,
+    CountMatrix,
+    CountMatrixOut,
     Counts,
     CountsOut,
     Flags,
@@ -166,6 +168,33 @@ def _count_labels(keys: Keys, counts: Counts, blocks: Keys, entries: Bytes, tota
         totals[entries[blocks[key >> unsigned(9)] + (key & unsigned(_BLOCK - 1))]] += counts[index]
 
 
+@kernel
+def _sum_beneath(rgb: Bytes, valid: Bytes, beneath: Bytes, blocks: Keys, places: Keys, sums: CountMatrixOut) -> None:
+    keys = np.empty(_CHUNK, np.uint32)
+    for start in range(0, len(rgb) // 3, _CHUNK):
+        size, chunk, marks = _make_keys(rgb, start, keys), beneath[3 * start :], valid[start:]
+        # Neighbours often share a key. Their three channels are summed side by side in one integer.
+        run = 0
+        for pixel in range(size):
+            if len(valid) == 0 or marks[pixel]:
+                run += (
+                    signed(chunk[3 * pixel]) | signed(chunk[3 * pixel + 1]) << 20 | signed(chunk[3 * pixel + 2]) << 40
+                )
+            if run and (pixel + 1 == size or keys[pixel + 1] != keys[pixel]):
+                key = unsigned(keys[pixel])
+                place = places[blocks[key >> unsigned(9)] + (key & unsigned(_BLOCK - 1))]
+                for channel in range(3):
+                    sums[place, channel] += run >> 20 * channel & 0xFFFFF
+                run = 0
+
+
+@kernel
+def _sum_by_label(labels: Bytes, sums: CountMatrix, totals: CountMatrixOut) -> None:
+    for index in range(len(labels)):
+        for channel in range(3):
+            totals[labels[index], channel] += sums[index, channel]
+
+
 @dataclass(frozen=True, eq=False)
 class ColourCounts:
     """Distinct colours in key order, and how many pixels have each."""
@@ -203,6 +232,20 @@ class ColourCounts:
         entries = np.zeros(size, np.uint8)
         _scatter(self.keys, labels, blocks, entries)
         return LabelLookup(blocks, entries)
+
+    def sums_beneath(self, pixels: Pixels, valid: Flags | None, photo: Pixels) -> CountMatrix:
+        """(colours, 3): for each of these colours of the `pixels`, the sum of the photo's pixels at the same places."""
+        blocks, size = self._layout
+        places = np.zeros(size, np.uint32)
+        places[blocks[self.keys >> 9] + (self.keys & _BLOCK - 1)] = np.arange(len(self))
+
+        def add_up(rows: slice) -> CountMatrix:
+            sums, marks = np.zeros((len(self), 3), np.int64), flag_rows(valid, rows).view(np.uint8).ravel()
+            _sum_beneath(pixels[rows].ravel(), marks, photo[rows].ravel(), blocks, places, sums)
+            return sums
+
+        first, *others = in_parallel(add_up, spans(len(pixels), -(-len(pixels) // min(free_threads(), 4))))
+        return sum(others, first)
 
 
 NO_COLOURS = ColourCounts(np.zeros(0, np.uint32), np.zeros(0, np.int64))
@@ -259,6 +302,13 @@ def count_colours(pixels: Pixels, marks: Flags | Raster | None = None, wanted: i
 
     # Each thread's counts must be merged, which pays only for large images and few threads.
     return pool(in_parallel(count, spans(len(rgb), max(1 << 20, -(-len(rgb) // min(free_threads(), 4))))))
+
+
+def sums_by_label(sums: CountMatrix, labels: Bytes, k: int) -> CountMatrix:
+    """(k, 3), from the three sums and the label of each colour."""
+    totals = np.zeros((k, 3), np.int64)
+    _sum_by_label(labels, sums, totals)
+    return totals
 
 
 def pool(parts: Sequence[ColourCounts]) -> ColourCounts:

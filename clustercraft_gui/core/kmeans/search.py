@@ -26,7 +26,7 @@ _FAILURES = 16
 def largest_move(before: Matrix, after: Matrix, settings: Settings) -> float:
     moves = np.abs(after - before)
     moves[:, 0] *= settings.lightness
-    return float(moves.max()) / FULL_SCALE[settings.space]
+    return float(moves.max()) / FULL_SCALE[settings.working_space]
 
 
 def search(tree: ColourTree, start: Matrix, settings: Settings, random: Random) -> Iterator[Step]:

@@ -14,7 +14,7 @@ _LEAST_LIGHTNESS = 0.05
 
 
 def nearest(colours: Sequence[Colour], targets: Sequence[Colour], recipe: Recipe) -> list[int]:
-    space = recipe.settings.space
+    space = recipe.settings.working_space
     lightness = max(recipe.settings.lightness, _LEAST_LIGHTNESS) if space == "lab" else 1
     distances = squared_distances(coordinates(colours, space), coordinates(targets, space), lightness)
     return list(distances.argmin(axis=1).tolist())

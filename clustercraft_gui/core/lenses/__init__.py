@@ -1,1 +1,5 @@
-"""A lens gives the three axes on which k-means sees a pixel. `colour.py` has Lab and RGB."""
+"""A lens turns a picture into another: three 8-bit axes, on which k-means runs. Start at `lens.py`.
+
+`colour` is the picture itself. `texture` and `content` (with its `network`) describe `patches` of an `overview`, and
+`edge_filters` bring those to full size. `bands` combines a file's bands. All three share the `fitting` of axes.
+"""

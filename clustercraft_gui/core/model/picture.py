@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import Protocol
 
 from ..runtime.arrays import Flags, Pixels
+from .bands import Bands
 from .calibration import Calibration, Extent
 from .recipe import Levels
 from .text import shown
@@ -19,8 +20,9 @@ class Picture:
     calibration: Calibration = field(default_factory=Calibration)
     orientation: int = 1
     path: Path | None = None
-    deep: "DeepData | None" = None
-    levels: Levels | None = None  # how they were scaled
+    bands: Bands | None = None
+    original: "Original | None" = None  # kept for deep data and for bands
+    levels: Levels | None = None  # how deep data was scaled
     levels_given: bool = False  # rather than found from these values
     clipped: float = 0.0  # the share of pixels outside the levels
 
@@ -40,14 +42,19 @@ class Picture:
     def extent(self) -> Extent:
         return Extent(self.width, self.height, self.dpi, self.calibration.pixel_size)
 
-    def with_levels(self, levels: Levels | None) -> "Picture":
-        """Deep data under other levels or, with None, under its own."""
-        if self.deep is None or levels == self.levels or (levels is None and not self.levels_given):
+    @property
+    def is_deep(self) -> bool:
+        return self.levels is not None
+
+    def developed(self, levels: Levels | None, shown_bands: tuple[int, ...] | None = None) -> "Picture":
+        """The picture under other levels, or showing other bands. With None it has its own."""
+        same_levels = not self.is_deep or levels == self.levels or (levels is None and not self.levels_given)
+        if self.original is None or (same_levels and not (shown_bands and self.bands)):
             return self
-        return replace(self.deep.scaled(levels), path=self.path)
+        return replace(self.original.developed(levels, shown_bands), path=self.path)
 
 
-class DeepData(Protocol):
-    """The full values of an image with more than 8 bits."""
+class Original(Protocol):
+    """The full values of an image that has more than three times 8 bits."""
 
-    def scaled(self, levels: Levels | None) -> Picture: ...
+    def developed(self, levels: Levels | None, shown_bands: tuple[int, ...] | None) -> Picture: ...

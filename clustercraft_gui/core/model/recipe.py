@@ -5,6 +5,8 @@ from dataclasses import dataclass, field, replace
 from typing import Any
 
 from ..runtime.errors import require
+from .axes import Axes
+from .bands import check_bands
 from .calibration import Scale
 from .colours import PALETTES, Colour, check_colours
 from .region import Region
@@ -136,6 +138,8 @@ class Recipe:
     centroids: tuple[tuple[float, float, float], ...] | None = None  # present once frozen
     learned_from: tuple[LearnedImage, ...] = ()
     seen: Seen | None = None
+    axes: Axes | None = None  # of a lens other than colour; present once frozen, or once clusters have been edited
+    shown_bands: tuple[int, int, int] | None = None  # as red, green and blue; None for the file's own choice
 
     def __post_init__(self) -> None:
         require(self.palette in PALETTES, f"The palette must be one of {', '.join(PALETTES)}.")
@@ -146,6 +150,13 @@ class Recipe:
             all(0 <= anchor.class_number < max(1, len(self.classes)) for anchor in self.anchors),
             "An anchor belongs to a class that does not exist.",
         )
+        check_bands(self.shown_bands or ())
+        if self.settings.by == "colour":
+            require(self.axes is None, "The colour lens has no axes.")
+        else:
+            require(
+                self.axes or not (self.frozen or self.anchors), "Centroids and anchors need the axes of their lens."
+            )
         if self.centroids is not None:
             require(
                 max(1, len(self.settings.locks)) <= len(self.centroids) <= MAX_K,
@@ -170,10 +181,24 @@ class Recipe:
         return {anchor.colour: anchor.class_number for anchor in self.anchors} if self.classes else {}
 
     def with_settings(self, **changes: Any) -> "Recipe":
-        """The recipe with other settings, to be fitted anew. All that the old fit brought goes with it."""
-        settings = replace(self.settings, **changes)
+        """The recipe with other settings, to be fitted anew. All that the old fit brought goes with it.
+
+        Classes and picked colours are places on the lens's axes. They keep those axes, and are lost with the lens.
+        """
+        bare = replace(self.settings, **{"locks": (), "starts": (), **changes})
+        if bare.lens_choice == self.settings.lens_choice:
+            settings, classes, anchors = replace(self.settings, **changes), self.classes, self.anchors
+            axes = self.axes if anchors or settings.locks or settings.starts else None
+        else:
+            settings, classes, anchors, axes = bare, (), (), None
         levels = self.levels if self.levels and self.levels.chosen else None
-        return replace(self, settings=settings, levels=levels, centroids=None, learned_from=(), seen=None)
+        unfitted = replace(self, levels=levels, centroids=None, learned_from=(), seen=None)
+        return replace(unfitted, settings=settings, classes=classes, anchors=anchors, axes=axes)
+
+    @property
+    def is_steered(self) -> bool:
+        """Whether it has anything that another lens would lose."""
+        return bool(self.classes or self.anchors or self.settings.locks or self.settings.starts)
 
     def with_picked(self, colours: Sequence[Colour], *, locked: bool) -> "Recipe":
         """Adds locked or starting colours, raising k if they need the room."""

@@ -25,8 +25,12 @@ Counts = Annotated[NDArray[np.int64], "int64", 1, False]
 CountsOut = Annotated[NDArray[np.int64], "int64", 1, True]
 CountMatrix = Annotated[NDArray[np.int64], "int64", 2, False]
 CountMatrixOut = Annotated[NDArray[np.int64], "int64", 2, True]
+Floats = Annotated[NDArray[np.float32], "float32", 1, False]
+FloatsOut = Annotated[NDArray[np.float32], "float32", 1, True]
 Points = Annotated[NDArray[np.float32], "float32", 2, False]
 PointsOut = Annotated[NDArray[np.float32], "float32", 2, True]
+Planes = Annotated[NDArray[np.float32], "float32", 3, False]  # (planes, height, width)
+PlanesOut = Annotated[NDArray[np.float32], "float32", 3, True]
 Vector = Annotated[NDArray[np.float64], "float64", 1, False]
 VectorOut = Annotated[NDArray[np.float64], "float64", 1, True]
 Matrix = Annotated[NDArray[np.float64], "float64", 2, False]
@@ -52,3 +56,9 @@ def copied(image: NDArray[Any]) -> NDArray[Any]:
     copy = np.empty(image.shape, image.dtype.newbyteorder("="))
     in_parallel(lambda rows: np.copyto(copy[rows], image[rows]), strips(image.shape, 1 << 21))
     return copy
+
+
+def in_both(first: Flags | None, second: Flags | None) -> Flags | None:
+    """None stands for every pixel, in the result too."""
+    both = first if second is None else second if first is None else first & second
+    return None if both is None or both.all() else read_only(np.ascontiguousarray(both))

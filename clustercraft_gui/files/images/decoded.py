@@ -7,6 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 from PIL import ExifTags, Image
 
+from ...core.model.bands import MAX_BANDS, Bands, named_bands
 from ...core.model.calibration import Calibration
 from ...core.runtime.arrays import Flags
 from ...core.runtime.errors import FileError
@@ -49,6 +50,7 @@ class Decoded:
     has_data: Flags | None = None  # False for no-data values, and outside a TIFF's mask
     calibration: Calibration = field(default_factory=Calibration)
     notes: tuple[str, ...] = ()
+    bands: Bands | None = None  # as they are stored; `content` has those that are shown
 
 
 def check_size(width: int, height: int) -> None:
@@ -56,6 +58,17 @@ def check_size(width: int, height: int) -> None:
         raise FileError(f"it has {width} × {height} pixels, over the limit of {MAX_PIXELS // 10**6} megapixels")
     if width <= 0 or height <= 0:
         raise FileError("it has no pixels")
+
+
+def check_band_count(bands: int, pixels: int) -> None:
+    if bands > MAX_BANDS:
+        raise FileError(f"it has {bands} bands, over the limit of {MAX_BANDS}")
+    if bands * pixels > 5 * MAX_PIXELS:
+        raise FileError(f"its bands hold over {5 * MAX_PIXELS // 10**6} million values together")
+
+
+def shown_as_colours(numbers: tuple[int, ...]) -> str:
+    return f"{named_bands(numbers)} read as {'red and green' if len(numbers) == 2 else 'red, green and blue'}"
 
 
 def sane_dpi(dpi: Any) -> tuple[float, float] | None:

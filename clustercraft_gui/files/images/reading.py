@@ -9,15 +9,16 @@ import numpy as np
 from numpy.typing import NDArray
 from PIL import Image
 
+from ...core.model.bands import Bands
 from ...core.model.picture import Picture
 from ...core.model.recipe import Levels
-from ...core.runtime.arrays import Flags, Pixels, copied, read_only
+from ...core.runtime.arrays import Flags, Pixels, copied, in_both, read_only
 from ...core.runtime.errors import FileError
 from ...core.runtime.parallel import in_parallel, strips
 from ..access import PathLike, open_file, refusing
 from . import levels as scaling
 from . import orientation as turning
-from .decoded import Decoded, Samples, from_array, from_pillow
+from .decoded import Decoded, Samples, check_band_count, from_array, from_pillow, shown_as_colours
 from .decoders import decode, may_be_deep
 from .profiles import curve_table, to_srgb
 
@@ -126,12 +127,34 @@ def _deep_values(decoded: Decoded) -> NDArray[Any] | None:
     return content.colours if isinstance(content, Samples) and _declared_bits(decoded) is None else None
 
 
+def _showing(decoded: Decoded, numbers: tuple[int, ...]) -> Decoded:
+    """With these bands as red, green and blue. No colour profile holds for them."""
+    bands, samples = decoded.bands, decoded.content
+    if bands is None or not isinstance(samples, Samples) or numbers == bands.shown:
+        return decoded
+    array = bands.pick(numbers) if samples.alpha is None else np.dstack([bands.pick(numbers), samples.alpha])
+    content, notes = replace(samples, array=array), (shown_as_colours(numbers),)
+    has_data, bands = bands.with_data(numbers), replace(bands, shown=numbers)
+    return replace(decoded, content=content, space=None, has_data=has_data, notes=notes, bands=bands)
+
+
+def _upright_bands(decoded: Decoded) -> Bands | None:
+    bands, samples, turn = decoded.bands, decoded.content, decoded.orientation
+    if bands is None or not isinstance(samples, Samples):
+        return None
+    present = in_both(
+        bands.present, None if samples.alpha is None else _half_opaque(samples.alpha, _declared_bits(decoded))
+    )
+    upright = None if present is None else read_only(np.ascontiguousarray(turning.upright(present, turn)))
+    return replace(bands, values=read_only(turning.upright(bands.values, turn)), present=upright)
+
+
 @dataclass(frozen=True, eq=False)
-class _DeepData:
+class _Original:
     decoded: Decoded
 
-    def scaled(self, levels: Levels | None) -> Picture:
-        return _develop(self.decoded, levels)
+    def developed(self, levels: Levels | None, shown_bands: tuple[int, ...] | None) -> Picture:
+        return _develop(_showing(self.decoded, shown_bands) if shown_bands else self.decoded, levels)
 
 
 def _develop(decoded: Decoded, given: Levels | None) -> Picture:
@@ -155,10 +178,21 @@ def _develop(decoded: Decoded, given: Levels | None) -> Picture:
     if turning.swaps_axes(turn):
         size = calibration.pixel_size
         dpi, calibration = dpi and (dpi[1], dpi[0]), replace(calibration, pixel_size=size and size.turned())
-    picture = Picture(read_only(pixels), opaque, tuple(notes), dpi, calibration, turn)
-    if deep is None:
+    picture = Picture(read_only(pixels), opaque, tuple(notes), dpi, calibration, turn, bands=_upright_bands(decoded))
+    if deep is None and decoded.bands is None:
         return picture
-    return replace(picture, deep=_DeepData(decoded), levels=levels, levels_given=given is not None, clipped=clipped)
+    return replace(picture, original=_Original(decoded), levels=levels, levels_given=given is not None, clipped=clipped)
+
+
+def _from_band_array(array: NDArray[Any]) -> Decoded:
+    height, width, count = array.shape
+    if 2 * height < min(width, count):
+        raise FileError(f"an array of shape {array.shape} seems to have its bands first; move them to the last axis")
+    check_band_count(count, height * width)
+    decoded = decode_image(array[..., :3])
+    missing = np.ma.getmaskarray(array).any(axis=2) if np.ma.is_masked(array) else None
+    bands = Bands(copied(np.asarray(array)), (1, 2, 3), present=None if missing is None else np.asarray(~missing))
+    return replace(decoded, bands=bands, notes=(shown_as_colours(bands.shown),))
 
 
 def decode_image(image: ImageLike | bytes) -> Decoded:
@@ -183,6 +217,8 @@ def read_picture(image: ImageLike | bytes, levels: Levels | None = None) -> Pict
     """`levels` scales deep data; without them they are found from the data."""
     path = path_of(image)
     with refusing("open", path or Path("the image")):
+        if isinstance(image, np.ndarray) and image.ndim == 3 and image.shape[2] > 4:
+            return _develop(_from_band_array(image), levels)
         return replace(_develop(decode_image(image), levels), path=path)
 
 

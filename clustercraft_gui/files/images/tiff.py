@@ -3,6 +3,7 @@
 import math
 import re
 from contextlib import suppress
+from dataclasses import replace
 from itertools import islice
 from typing import Any, BinaryIO
 
@@ -11,11 +12,13 @@ from numpy.typing import NDArray
 from PIL import Image
 
 from ...core.lenses.colour import to_srgb
-from ...core.runtime.arrays import Flags
+from ...core.model.bands import Bands
+from ...core.runtime.arrays import in_both
 from ...core.runtime.errors import FileError
 from ...core.runtime.parallel import strips
+from ...core.runtime.progress import checkpoint
 from .calibration import read_calibration
-from .decoded import MAX_PIXELS, Decoded, Samples, check_size, sane_dpi
+from .decoded import Decoded, Samples, check_band_count, check_size, sane_dpi, shown_as_colours
 from .profiles import ColourSpace, camera_space
 
 _WHITE_IS_ZERO = 0
@@ -28,7 +31,7 @@ _PAGES_SEARCHED = 32  # thumbnails, overviews and masks lie next to their image
 
 
 def _channels(tiff: Any, page: Any) -> tuple[NDArray[Any], int, int]:
-    """(height, width, bands), with the first three channels where each has a page; their number; and the pages'."""
+    """(height, width, bands), with the channels where each has a page; their number; and the pages'."""
     described = page.samplesperpixel == 1 and (tiff.is_imagej or tiff.is_ome or tiff.is_shaped)
     series = tiff.series[0] if described else None
     pages = max(len(tiff.pages), math.prod(series.shape[:-2]) if series and tiff.is_imagej else 0)
@@ -36,27 +39,30 @@ def _channels(tiff: Any, page: Any) -> tuple[NDArray[Any], int, int]:
         return _bands(page), 1, pages
     axis = series.axes.index("C")
     count, stride = series.shape[axis], math.prod(series.shape[axis + 1 : -2])
-    planes = [_bands(page)]
-    for index in range(stride, stride * min(count, 3), stride):
+    _check(page, count)
+    planes = np.empty((count, page.imagelength, page.imagewidth), page.dtype)
+    for channel, index in enumerate(range(0, stride * count, stride)):
+        checkpoint()
         if series.is_truncated:  # ImageJ describes only the first page of a large file, and the rest follow it
             start, kind = series.dataoffset + index * page.nbytes, tiff.byteorder + page.dtype.char
-            planes.append(tiff.filehandle.read_array(kind, page.size, start).reshape(planes[0].shape))
+            planes[channel] = tiff.filehandle.read_array(kind, page.size, start).reshape(planes.shape[1:])
         elif series[index] is None:
             raise FileError("its other channels are in other files; save them in one")
         else:
-            planes.append(_bands(series[index].aspage()))
-    return np.dstack(planes), count, pages
+            planes[channel] = _bands(series[index].aspage())[..., 0]
+    return np.moveaxis(planes, 0, -1), count, pages
 
 
-def _named_colours(page: Any) -> list[int]:
-    """The bands that GDAL calls red, green and blue, if it names all three."""
+def _named_colours(page: Any, alpha: int | None) -> tuple[int, ...]:
+    """The numbers of the bands that GDAL calls red, green and blue, if it names all three."""
     text = str(page.tags.valueof(_GDAL_METADATA_TAG, ""))
-    bands = {name: int(band) for band, name in re.findall(r'sample="(\d+)" role="colorinterp">(\w+)<', text)[::-1]}
-    named = [bands[name] for name in ("Red", "Green", "Blue") if bands.get(name, math.inf) < page.samplesperpixel]
-    return named if len(named) == 3 else []
+    by_name = {name: int(band) for band, name in re.findall(r'sample="(\d+)" role="colorinterp">(\w+)<', text)[::-1]}
+    samples = [sample for sample in range(page.samplesperpixel) if sample != alpha]
+    named = [samples.index(by_name[name]) + 1 for name in ("Red", "Green", "Blue") if by_name.get(name) in samples]
+    return tuple(named) if len(set(named)) == 3 else ()
 
 
-def _check(page: Any) -> None:
+def _check(page: Any, channels: int = 1) -> None:
     import tifffile
 
     check_size(page.imagewidth, page.imagelength)
@@ -64,8 +70,7 @@ def _check(page: Any) -> None:
         raise FileError("it is a camera raw file or has an unusual colour model; save it as grey or RGB")
     if page.dtype is None or page.dtype.kind == "c":
         raise FileError("its samples are complex numbers or of mixed kinds; save it as grey or RGB")
-    if page.size > 5 * MAX_PIXELS:
-        raise FileError(f"its bands hold over {5 * MAX_PIXELS // 10**6} million values together")
+    check_band_count(channels * page.samplesperpixel, page.size // page.samplesperpixel)
     if page.compression not in tifffile.TIFF.DECOMPRESSORS:
         name = getattr(page.compression, "name", page.compression)
         raise FileError(f"its compression ({name}) is not read; save it with LZW or Deflate")
@@ -88,19 +93,12 @@ def _bands(page: Any) -> NDArray[Any]:
     return array[0] if len(array) == 1 else np.moveaxis(array[..., 0], 0, -1)
 
 
-def _not_no_data(page: Any, colours: NDArray[Any]) -> Flags | None:
+def _no_data(page: Any) -> float | None:
     try:
         value = float(page.tags.valueof(_NO_DATA_TAG, "nan").replace(",", "."))
     except ValueError:
         return None
-    if math.isnan(value):
-        return None
-    with np.errstate(over="ignore"):
-        # The lowest float is often written with too few digits.
-        missing = colours * np.sign(value) > 0.999 * abs(value) if abs(value) > 1e30 else colours == value
-    # In 8 bits, and as 0, the value is also an ordinary level of one band.
-    ordinary = value == 0 or colours.itemsize == 1
-    return np.asarray(~(missing.all(axis=2) if ordinary else missing.any(axis=2)))
+    return None if math.isnan(value) else value
 
 
 def _palette_content(page: Any, indices: NDArray[Any]) -> Image.Image | Samples:
@@ -131,55 +129,45 @@ def _alpha_band(page: Any, mode: str) -> tuple[int | None, int]:
     return next(((band, kind) for band, kind in enumerate(kinds, start) if kind and band >= first), (None, 0))
 
 
-def _band_notes(mode: str, used: int, bands: list[int]) -> tuple[str, ...]:
-    def listed(some: list[int]) -> str:
-        if len(some) > 2 and some == list(range(some[0], some[-1] + 1)):
-            return f"bands {some[0] + 1} to {some[-1] + 1}"
-        numbers = [str(band + 1) for band in some]
-        return f"bands {', '.join(numbers[:-1])} and {numbers[-1]}" if len(some) > 1 else f"band {numbers[0]}"
-
-    notes = []
-    if (mode == "L" and used > 1) or bands != sorted(bands):
-        notes.append(f"{listed(bands[:used])} read as {'red and green' if used == 2 else 'red, green and blue'}")
-    if bands[used:]:
-        notes.append(f"{listed(bands[used:])} of {len(bands)} not used")
-    return tuple(notes)
-
-
-def _content(
-    page: Any, array: NDArray[Any], channels: int
-) -> tuple[Image.Image | Samples, Flags | None, tuple[str, ...]]:
-    """The colours, where they hold data, and notes on the bands."""
+def _content(page: Any, array: NDArray[Any], channels: int) -> Decoded:
+    """The colours, where they hold data, and all the bands if there is more to them."""
     mode = "L" if channels > 1 else _MODES[page.photometric]
     if mode == "YCbCr" and page.compression in _JPEG and page.planarconfig == 1:
         mode = "RGB"
     alpha, alpha_kind = _alpha_band(page, mode)
-    bands = [band for band in range(max(channels, array.shape[2])) if band != alpha]
-    named = _named_colours(page) if mode in ("L", "RGB") else []
-    bands = [*named, *(band for band in bands if band not in named)]
-    used = min(len(bands), 3) if mode == "L" else Image.getmodebands(mode)
-    if len(bands) < used:
-        raise FileError(f"it has only {len(bands)} of the {used} bands of {mode}; save it as grey or RGB")
-    notes = _band_notes(mode, used, bands)
-    colours = array[..., :used] if bands[:used] == list(range(used)) else array[..., bands[:used]]
-    has_data = _not_no_data(page, colours)
-    if alpha is not None and mode not in ("L", "RGB"):
-        opaque = array[..., alpha] > array[..., alpha].max() / 2
-        has_data, alpha = opaque if has_data is None else has_data & opaque, None
+    values = array if alpha is None else array[..., :-1] if alpha + 1 == array.shape[2] else np.delete(array, alpha, 2)
+    count = values.shape[2]
+    used = min(count, 3) if mode == "L" else Image.getmodebands(mode)
+    if count < used:
+        raise FileError(f"it has only {count} of the {used} bands of {mode}; save it as grey or RGB")
+    named = _named_colours(page, alpha) if mode in ("L", "RGB") else ()
+    bands = Bands(values, named or tuple(range(1, used + 1)), _no_data(page))
+    is_in_order = bands.shown == tuple(range(1, used + 1))
+    notes: tuple[str, ...] = ()
+    if (mode == "L" and used > 1) or not is_in_order:
+        notes = (shown_as_colours(bands.shown),)
+    colours = values[..., :used] if is_in_order else bands.pick(bands.shown)
+    has_data = None if bands.no_data is None else bands.with_data(bands.shown)
+    if mode not in ("L", "RGB"):
+        notes += tuple(bands.note_on_others(bands.shown))
+        if alpha is not None:
+            has_data, alpha = in_both(has_data, array[..., alpha] > array[..., alpha].max() / 2), None
     if mode == "P":
-        return _palette_content(page, colours[..., 0]), has_data, notes
+        return Decoded(_palette_content(page, colours[..., 0]), has_data=has_data, notes=notes)
     if mode == "LAB":
-        return _lab_content(colours), has_data, (*notes, *(["Lab converted"] if colours.dtype.kind == "f" else []))
+        notes += ("Lab converted",) if colours.dtype.kind == "f" else ()
+        return Decoded(_lab_content(colours), has_data=has_data, notes=notes)
+    is_ordinary = mode not in ("L", "RGB") or count == 1 or (mode == "RGB" and count == 3 and values.itemsize == 1)
     if mode == "L" and used > 1:
         mode = "RGB"
         colours = np.dstack([colours, np.zeros_like(colours[..., 0])]) if used == 2 else colours
     if alpha is not None:
-        in_place = array.shape[2] == alpha + 1 == colours.shape[2] + 1 and bands == sorted(bands)
+        in_place = array.shape[2] == alpha + 1 == colours.shape[2] + 1 and is_in_order
         colours = array if in_place else np.dstack([colours, array[..., alpha]])
         mode += "a" if alpha_kind == _PREMULTIPLIED else "A"
     packed = colours.dtype.kind == "u" and page.bitspersample in range(2, colours.itemsize * 8)
     samples = Samples(colours, mode, page.photometric == _WHITE_IS_ZERO, page.bitspersample if packed else None)
-    return samples, has_data, notes
+    return Decoded(samples, has_data=has_data, notes=notes, bands=None if is_ordinary else bands)
 
 
 def _space(page: Any) -> ColourSpace | None:
@@ -210,21 +198,19 @@ def decode_tiff(file: BinaryIO) -> Decoded:
         page = next((page for page in (*near, *below) if not (page.is_reduced or page.is_mask)), near[0])
         helpers = [other for other in near if other is not page and (other.is_reduced or other.is_mask)]
         array, channels, pages = _channels(tiff, page)
-        content, has_data, notes = _content(page, array, channels)
-        for mask in helpers:
-            if mask.is_mask and (mask.imagewidth, mask.imagelength) == (page.imagewidth, page.imagelength):
-                inside = _bands(mask)[..., 0] != 0
-                has_data = inside if has_data is None else has_data & inside
-                break
+        decoded = _content(page, array, channels)
+        size = page.imagewidth, page.imagelength
+        mask = next((mask for mask in helpers if mask.is_mask and (mask.imagewidth, mask.imagelength) == size), None)
+        inside = None if mask is None else _bands(mask)[..., 0] != 0
         dpi = sane_dpi(page.get_resolution(tifffile.RESUNIT.INCH)) if page.resolutionunit in (2, 3) else None
-        return Decoded(
-            content,
-            _space(page),
-            int(page.tags.valueof("Orientation", 1)),
-            dpi,
-            max(1, (pages - len(helpers)) // channels) * page.imagedepth,
-            page.compression in _LOSSY,
-            has_data,
-            read_calibration(tiff, page, dpi),
-            notes,
+        return replace(
+            decoded,
+            space=_space(page),
+            orientation=int(page.tags.valueof("Orientation", 1)),
+            dpi=dpi,
+            frames=max(1, (pages - len(helpers)) // channels) * page.imagedepth,
+            lossy=page.compression in _LOSSY,
+            has_data=in_both(decoded.has_data, inside),
+            calibration=read_calibration(tiff, page, dpi),
+            bands=decoded.bands and replace(decoded.bands, present=inside),
         )

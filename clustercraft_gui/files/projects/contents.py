@@ -7,7 +7,7 @@ from pathlib import Path
 
 from ...core.model.recipe import Recipe
 from ...core.model.region import Region
-from ...core.model.settings import Settings, Space
+from ...core.model.settings import Lens, Settings, Space
 from ...core.runtime.memo import lazy
 from ..sets.image_set import ImageSet
 from ..truth.reading import MaskSource, files_of
@@ -20,10 +20,11 @@ class Tuned:
     space: Space
     lightness: float
     smooth: int
+    by: Lens = "colour"
 
     @classmethod
     def of(cls, recipe: Recipe) -> "Tuned":
-        return cls(recipe.settings.space, recipe.settings.lightness, recipe.cleanup.smooth)
+        return cls(recipe.settings.space, recipe.settings.lightness, recipe.cleanup.smooth, recipe.settings.by)
 
 
 @dataclass(frozen=True)

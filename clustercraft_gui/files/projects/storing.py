@@ -21,7 +21,7 @@ from ..truth.reading import ClassMasks, MaskSource
 from .contents import Album, Contents, Measurements, Photo, Row, SavedProject, Tuned, Validation
 from .pasted import is_pasted, keep_pasted
 
-VERSION = 1
+VERSION = 2
 _DOCUMENT, _PASTED = "project.json", "pasted/"
 _LARGEST = 1 << 30  # unpacked
 

@@ -5,14 +5,18 @@ from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
+from statistics import mode
 
 import numpy as np
 
 from ...core.kmeans.histogram import NO_COLOURS, ColourCounts
+from ...core.lenses.fitting import Sample
+from ...core.lenses.lens import fit_axes
+from ...core.model.axes import Axes
 from ...core.model.recipe import Levels, Recipe
 from ...core.model.text import shown
 from ...core.runtime.errors import FileError
-from ...core.runtime.parallel import in_parallel
+from ...core.runtime.parallel import in_parallel, spread
 from ...core.runtime.progress import counting
 from ...core.scoring.ground_truth import GroundTruth, TruthValue, ValueSet
 from ...files.access import refusing
@@ -23,6 +27,7 @@ from ...files.truth.reading import read_truth
 from ..segment.source import Source
 
 FOLDS = 5
+_IMAGES_FOR_AXES = 12
 
 
 @dataclass
@@ -42,6 +47,7 @@ class Examples:
     pixels: float  # of a typical image
     notes: list[str]
     own_values: Sequence[tuple[TruthValue, ...]]  # of each image's mask
+    axes: Axes | None  # on which the colours lie
 
 
 def read_example(image: Path, found: ImageSet, levels: Levels | None) -> tuple[Source, GroundTruth | None]:
@@ -49,6 +55,31 @@ def read_example(image: Path, found: ImageSet, levels: Levels | None) -> tuple[S
     return Source(picture, levels, found.regions.get(image)), read_truth(
         found.masks[image], picture
     ) if found.masks else None
+
+
+def shared_axes(images: Sequence[Path], found: ImageSet, recipe: Recipe, levels: Levels | None) -> Axes | None:
+    """The axes of the recipe's lens, fitted on images from all over the set. No mask is looked at."""
+    if recipe.axes or recipe.settings.by == "colour":
+        return recipe.axes
+    failures = []
+
+    def sample_of(image: Path) -> Sample | None:
+        try:
+            with refusing("learn from", image):
+                return (
+                    Source(read_picture(image, levels), levels, found.regions.get(image)).scene(recipe).features.sample
+                )
+        except FileError as error:
+            failures.append(error.with_traceback(None))
+            return None
+
+    chosen = spread(images, _IMAGES_FOR_AXES)
+    samples = list(filter(None, in_parallel(counting(sample_of, "Learning: fitting the lens", len(chosen)), chosen)))
+    if not samples:
+        raise failures[0]
+    # An image with another number of bands is skipped later, with a note.
+    usual = mode(sample.values.shape[1] for sample in samples)
+    return fit_axes(recipe.settings.by, [sample for sample in samples if sample.values.shape[1] == usual])
 
 
 def pool_examples(images: Sequence[Path], found: ImageSet, recipe: Recipe, levels: Levels | None) -> Examples:
@@ -82,4 +113,6 @@ def pool_examples(images: Sequence[Path], found: ImageSet, recipe: Recipe, level
     if len(set(own_levels) - {None}) > 1 or not all(fold.images for fold in folds):
         again = pool_examples(usable, found, recipe, widest(own_levels))
         return replace(again, notes=[*notes, *again.notes])
-    return Examples(usable, folds, ValueSet(values), widest(own_levels), float(np.median(pixels)), notes, values)
+    return Examples(
+        usable, folds, ValueSet(values), widest(own_levels), float(np.median(pixels)), notes, values, recipe.axes
+    )

@@ -15,7 +15,7 @@ from ...files.sets.image_set import ImageSet
 from ...files.truth.reading import files_of
 from ..report import describe_settings
 from ..segment.result import freeze
-from .examples import pool_examples
+from .examples import pool_examples, shared_axes
 from .teacher import Teacher
 from .validation import USUAL_K, choose_recipe
 
@@ -52,13 +52,16 @@ def learn_recipe(found: ImageSet, recipe: Recipe, fixed: Collection[str] = (), l
         # New centroids would move the borders between classes that someone has checked by eye.
         return Learned(recipe, tuple(images), tuple(found.notes), unchanged=True)
     recipe = recipe.with_settings()
-    examples = pool_examples(images, found, recipe, recipe.levels or levels)
+    levels = recipe.levels or levels
+    examples = pool_examples(images, found, replace(recipe, axes=shared_axes(images, found, recipe, levels)), levels)
     images, notes = examples.images, [*found.notes, *examples.notes]
     teacher, sources = Teacher(examples, recipe), tuple(identify(image) for image in images)
     levels = recipe.levels or examples.levels
     if not masks:
         run = fit(teacher.whole, recipe.settings)
-        frozen = replace(teacher.with_drift(freeze(recipe, run, teacher.whole)), levels=levels, learned_from=sources)
+        frozen = replace(
+            teacher.with_drift(freeze(recipe, run, teacher.whole, examples.axes)), levels=levels, learned_from=sources
+        )
         return Learned(frozen, tuple(images), (*notes, *run.notes))
 
     values, validation = examples.values.values, None

@@ -7,7 +7,7 @@ import numpy as np
 
 from ...core.kmeans.assign import assign
 from ...core.kmeans.familiarity import with_drift
-from ...core.kmeans.fitting import fit, frozen_run, own_colours
+from ...core.kmeans.fitting import centroid_colours, fit, frozen_run
 from ...core.kmeans.histogram import pool
 from ...core.kmeans.run import Run
 from ...core.kmeans.tree import ColourTree, build_tree
@@ -26,7 +26,7 @@ class Teacher:
     def __init__(self, examples: Examples, recipe: Recipe) -> None:
         self.examples, self.folds = examples, examples.folds
         self.classes: tuple[TruthClass, ...] = truth_classes(examples.values.values, recipe.truth)
-        self._space = recipe.settings.space
+        self._space = recipe.settings.working_space
         # Every colour is in this tree, so that it can label any fold.
         self.whole = self.tree(self.folds)
 
@@ -50,14 +50,15 @@ class Teacher:
         overlaps = self.overlaps(run)
         best = score(np.sum([part for fold, part in enumerate(overlaps) if fold != left_out], axis=0), self.classes)
         classes, numbers = as_classes(best)
-        taught = with_classes(freeze(recipe, run, tree), classes, own_colours(run.centroids, run.settings), numbers)
+        frozen = freeze(recipe, run, tree, self.examples.axes)
+        taught = with_classes(frozen, classes, centroid_colours(run.centroids, run.settings), numbers)
         return taught, best if left_out is None else score(overlaps[left_out], self.classes, match=best.match)
 
     def with_drift(self, recipe: Recipe) -> Recipe:
         """A frozen recipe that knows how much its own images differ."""
         assert recipe.seen
         centroids, settings = np.array(recipe.centroids), recipe.settings
-        classes = [anchor.class_number for anchor in nearest_anchors(recipe, *own_colours(centroids, settings))]
+        classes = [anchor.class_number for anchor in nearest_anchors(recipe, *centroid_colours(centroids, settings))]
         groups = [(assign(self.tree([fold]), centroids, settings.lightness), len(fold.images)) for fold in self.folds]
         parts = classes if recipe.classes else range(len(centroids))
         return replace(recipe, seen=with_drift(recipe.seen, groups, centroids, parts))
@@ -66,7 +67,7 @@ class Teacher:
         """Learned classes keep the names, colours and totals of the user's classes that they replace."""
         run = frozen_run(self.whole, np.array(taught.centroids), taught.settings)
         numbers = [
-            anchor.class_number for anchor in nearest_anchors(by_hand, *own_colours(run.centroids, run.settings))
+            anchor.class_number for anchor in nearest_anchors(by_hand, *centroid_colours(run.centroids, run.settings))
         ]
         overlap = np.zeros((len(by_hand.classes), len(self.examples.values.values)), np.int64)
         np.add.at(overlap, numbers, np.sum(self.overlaps(run), axis=0))

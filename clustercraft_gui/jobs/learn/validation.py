@@ -96,7 +96,7 @@ def choose_recipe(teacher: Teacher, found: ImageSet, recipe: Recipe, fixed: Coll
     settings = recipe.settings
     least = max(len(settings.locks), len(teacher.classes))
     ks = [settings.k] if "k" in fixed else sorted({max(k, least) for k in _KS})
-    plain = "lightness" in fixed or settings.space == "rgb" or teacher.whole.colours.is_grey
+    plain = "lightness" in fixed or settings.working_space == "rgb" or teacher.whole.colours.is_grey
     weights = [settings.lightness] if plain else LIGHTNESS_WEIGHTS
     candidates = _cross_validate(teacher, [recipe.with_settings(k=k, lightness=w) for k, w in product(ks, weights)])
     candidates = _most_usual(candidates, lambda each: abs(math.log(each.settings.k / USUAL_K)))

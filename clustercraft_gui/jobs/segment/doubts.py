@@ -23,23 +23,24 @@ def unfamiliarity(frame: Frame) -> str:
 
 def _is_crushed(frame: Frame) -> bool:
     """Whether the levels of its set leave deep data hardly any shades."""
-    picture, channels = frame.picture, frame.counted.colours.channels
+    picture = frame.picture
     if frame.recipe.levels or not picture.levels_given:
         return False
+    channels = picture.pixels if frame.counted.axes else frame.counted.colours.channels
     if int(channels.max()) - int(channels.min()) >= _FEWEST_LEVELS:
         return False
-    return picture.with_levels(None).levels != picture.levels
+    return picture.developed(None).levels != picture.levels
 
 
 def doubts_about(frame: Frame) -> tuple[str, ...]:
-    doubts = []
-    if frame.picture.clipped > MOST_ODD:
+    doubts, sees_levels = [], not (frame.by == "bands" and frame.picture.bands)
+    if sees_levels and frame.picture.clipped > MOST_ODD:
         doubts.append(
             f"{rough_share(frame.picture.clipped)} of the pixels are clipped, since they lie outside the levels"
         )
     if frame.recipe.frozen:
         doubts.append(unfamiliarity(frame))
-    elif _is_crushed(frame):
+    elif sees_levels and _is_crushed(frame):
         doubts.append("brighter images of the set leave this one only a few grey levels; measure it apart")
     doubts.append(frame.sizing.doubt)
     return tuple(filter(None, doubts))

@@ -6,7 +6,7 @@ from dataclasses import replace
 import numpy as np
 
 from ...core.drawing.composing import Layer, compose
-from ...core.drawing.styles import View
+from ...core.drawing.styles import STYLES, View
 from ...core.drawing.viewport import Viewport
 from ...core.model.colours import Colour, to_rgb
 from ...core.model.picture import Picture
@@ -31,6 +31,7 @@ class Sampling:
         self.picture, self.viewport = picture, viewport
         self._valid: Memo[Flags | None] = Memo()
         self._truth: Memo[Raster] = Memo()
+        self._seen: Memo[Pixels] = Memo()
 
     @classmethod
     def reduced(cls, picture: Picture, longest: int) -> "Sampling":
@@ -56,6 +57,13 @@ class Sampling:
 
     def raster(self, raster: Raster) -> Raster:
         return self.viewport.pick(raster) if self.viewport else raster
+
+    def seen(self, frame: Frame) -> Pixels:
+        """The lens's picture."""
+        counted, viewport = frame.counted, self.viewport
+        if counted.axes is None:
+            return self.pixels
+        return self._seen.get(counted, lambda: viewport.pixels(counted.pixels)) if viewport else counted.pixels
 
     def valid(self, frame: Frame) -> Flags | None:
         return self._valid.get(frame.counted, lambda: self._mask(frame.counted.valid))
@@ -84,9 +92,17 @@ def _error_inks(score: Score, values: int) -> PixelsOut:
     return inks
 
 
+def styles_for(frame: Frame | None) -> list[str]:
+    """The styles that have something to show."""
+    needs = {"errors": frame and frame.truth, "lens": frame and frame.by != "colour"}
+    return [style for style in STYLES if needs.get(style, True)]
+
+
 def draw_frame(frame: Frame, view: View, sampling: Sampling) -> Pixels:
     """(height, width, 4) RGBA."""
     valid, values = sampling.valid(frame), NO_RASTER
+    if view.style == "lens":
+        return compose(sampling.seen(frame), valid, Layer())
     if view.style == "errors" and frame.score and frame.truth:
         inks, values = _error_inks(frame.score, len(frame.truth.values)), sampling.truth(frame.truth)
     else:
@@ -101,7 +117,7 @@ def draw_frame(frame: Frame, view: View, sampling: Sampling) -> Pixels:
     if frame.is_cleaned or outlines_classes:
         labels, lit = _part_labels(frame, sampling, valid), part_numbers[lit].tolist()
     else:
-        labels = frame.labelling.cluster_lookup.look_up(sampling.pixels, valid)
+        labels = frame.labelling.cluster_lookup.look_up(sampling.seen(frame), valid)
         inks[: frame.k] = inks[part_numbers]
     if lit:
         inks[np.setdiff1d(np.arange(256), lit)] = _DIMMED
@@ -123,7 +139,7 @@ def draw_frame(frame: Frame, view: View, sampling: Sampling) -> Pixels:
 def _part_labels(frame: Frame, sampling: Sampling, valid: Flags | None) -> Raster:
     if frame.is_cleaned:
         return sampling.raster(frame.labelling.part_labels)
-    return frame.labelling.part_lookup.look_up(sampling.pixels, valid)
+    return frame.labelling.part_lookup.look_up(sampling.seen(frame), valid)
 
 
 def draw_photo(sampling: Sampling, frame: Frame | None = None) -> Pixels:

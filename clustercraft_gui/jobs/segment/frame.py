@@ -5,7 +5,7 @@ from typing import Self
 
 import numpy as np
 
-from ...core.drawing.palettes import palette_colours
+from ...core.drawing.palettes import palette_colours, told_apart
 from ...core.kmeans.fitting import srgb_centroids
 from ...core.kmeans.lloyd import inertia_of
 from ...core.kmeans.run import Run
@@ -14,6 +14,7 @@ from ...core.model.colours import Colour, to_hex
 from ...core.model.part import Part
 from ...core.model.picture import Picture
 from ...core.model.recipe import Recipe
+from ...core.model.settings import Lens
 from ...core.runtime.arrays import Flags, Matrix, Raster, read_only
 from ...core.runtime.memo import lazy
 from ...core.scoring.ground_truth import GroundTruth
@@ -45,6 +46,11 @@ class Frame:
         return self.counted.picture
 
     @property
+    def by(self) -> Lens:
+        """The lens: "colour", "texture", "content" or "bands"."""
+        return self.recipe.settings.by
+
+    @property
     def k(self) -> int:
         """The number of clusters. It is less than was asked for where the image has too few colours."""
         return self.run.k
@@ -71,14 +77,16 @@ class Frame:
 
     @lazy
     def centroids(self) -> Matrix:
-        """(k, 3) float64 sRGB, 0 to 255."""
+        """(k, 3) float64 sRGB, 0 to 255. Under a lens other than colour, the mean colour of each cluster's pixels."""
+        if self.counted.axes:
+            return self.labelling.mean_colours
         return read_only(srgb_centroids(self._working_centroids, self.run.settings))
 
     @property
     def inertia(self) -> float:
-        """The sum of squared distances from each pixel to its centroid, in the working colour space."""
+        """The sum of squared distances from each pixel to its centroid, in the colour space or on the lens's axes."""
         settings = self.run.settings
-        squares = self.counted.tree(settings.space).squares(settings.lightness)
+        squares = self.counted.tree(settings.working_space).squares(settings.lightness)
         return inertia_of(self.labelling.assignment.sums, self._working_centroids, squares, settings.lightness)
 
     @property
@@ -132,6 +140,8 @@ class Frame:
         labelling = self.labelling
         counts = labelling.assignment.pixels.astype(np.int64).tolist() if self.recipe.classes else labelling.part_pixels
         colours = palette_colours(self.recipe.palette, [to_hex(centroid) for centroid in self.centroids.tolist()])
+        if self.counted.axes and self.recipe.palette == "own":
+            colours = told_apart(colours)
         total = sum(counts)
         return [
             self._part(label, f"cluster {label}", anchor.paint or colour, pixels, total)

@@ -1,19 +1,22 @@
 """The pixels of a picture under the centroids of one step."""
 
-from dataclasses import dataclass
+from collections.abc import Collection
+from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 
 from ...core.kmeans.assign import Assignment, assign
-from ...core.kmeans.fitting import own_colours
-from ...core.kmeans.histogram import LabelLookup
+from ...core.kmeans.fitting import centroid_colours
+from ...core.kmeans.histogram import LabelLookup, sums_by_label
 from ...core.kmeans.run import Run
-from ...core.labels.classes import nearest_anchors
+from ...core.labels.classes import edit_clusters, nearest_anchors
 from ...core.labels.cleanup import clean
 from ...core.labels.counting import cross_count
-from ...core.model.colours import Colour
+from ...core.model.colours import Colour, to_hex
 from ...core.model.recipe import Anchor, Recipe
-from ...core.runtime.arrays import CountMatrix, Raster, read_only
+from ...core.runtime.arrays import CountMatrix, Matrix, Raster, read_only
+from ...core.runtime.errors import require
 from ...core.runtime.memo import lazy
 from .source import Counted, Source
 
@@ -33,16 +36,38 @@ class Labelling:
     def assignment(self) -> Assignment:
         settings = self.run.settings
         centroids = self.run.steps[self.step].centroids
-        return assign(self.counted.tree(settings.space), centroids, settings.lightness, labelled=True)
+        return assign(self.counted.tree(settings.working_space), centroids, settings.lightness, labelled=True)
+
+    @lazy
+    def mean_colours(self) -> Matrix:
+        """(k, 3): the mean of each cluster's pixels in the photo. Grey for a cluster with none."""
+        sums = sums_by_label(self.counted.photo_sums, self.assignment.labels, self.run.k)
+        pixels = self.assignment.pixels[:, None]
+        return read_only(np.where(pixels > 0, sums / pixels.clip(1), 128.0))
+
+    @lazy
+    def anchor_colours(self) -> list[Colour]:
+        """The finished centroids as colours of the lens's picture, by which anchors know them."""
+        return centroid_colours(self.run.centroids, self.run.settings)
 
     @lazy
     def cluster_colours(self) -> list[Colour]:
-        """The finished clusters' own colours, by which anchors know them."""
-        return own_colours(self.run.centroids, self.run.settings)
+        """The clusters' own colours in the photo."""
+        return [to_hex(mean) for mean in self.mean_colours.tolist()] if self.counted.axes else self.anchor_colours
 
     @lazy
     def anchors(self) -> list[Anchor]:
-        return nearest_anchors(self.recipe, *self.cluster_colours)
+        return nearest_anchors(self.recipe, *self.anchor_colours)
+
+    def pinned(self, recipe: Recipe) -> Recipe:
+        """The recipe on these axes, so that what is made of these clusters keeps its meaning."""
+        is_current = recipe.settings.lens_choice == self.recipe.settings.lens_choice
+        require(is_current and recipe.axes in (None, self.counted.axes), "The clusters are about to change; try again.")
+        return replace(recipe, axes=self.counted.axes)
+
+    def with_edited_clusters(self, recipe: Recipe, labels: Collection[int], **changes: Any) -> Recipe:
+        """Sets `class_number` or `paint` for these clusters."""
+        return edit_clusters(self.pinned(recipe), self.anchor_colours, labels, **changes)
 
     @property
     def part_count(self) -> int:
@@ -68,17 +93,19 @@ class Labelling:
     @lazy
     def cluster_labels(self) -> Raster:
         """(height, width) uint8 clusters, before any clean-up."""
-        return read_only(self.cluster_lookup.look_up(self.counted.picture.pixels, self.counted.valid))
+        return read_only(self.cluster_lookup.look_up(self.counted.pixels, self.counted.valid))
 
     @lazy
     def part_labels(self) -> Raster:
         """(height, width) uint8 parts, after clean-up."""
-        pixels, valid, cleanup = self.counted.picture.pixels, self.counted.valid, self.recipe.cleanup
+        pixels, valid, cleanup = self.counted.pixels, self.counted.valid, self.recipe.cleanup
         if not self.is_cleaned:
             return read_only(self.part_lookup.look_up(pixels, valid))
+        # Which bands are shown must not change the labels.
+        edges = pixels if self.recipe.settings.by == "bands" else self.counted.picture.pixels
         return self.source.cleaned.get(
             (self.run.number, self.part_numbers, cleanup),
-            lambda: read_only(clean(pixels, self.part_lookup.look_up(pixels, valid), valid, cleanup)),
+            lambda: read_only(clean(edges, self.part_lookup.look_up(pixels, valid), valid, cleanup)),
         )
 
     def by_part(self, by_cluster: CountMatrix) -> CountMatrix:

@@ -8,6 +8,7 @@ from ...core.kmeans.assign import assign
 from ...core.kmeans.familiarity import seen_in
 from ...core.kmeans.run import Run, Step
 from ...core.kmeans.tree import ColourTree
+from ...core.model.axes import Axes
 from ...core.model.recipe import Recipe
 from ...core.runtime.memo import lazy
 from ...core.scoring.ground_truth import GroundTruth
@@ -48,7 +49,7 @@ class Result(Frame):
         """What was done to read and segment the image."""
         calibration = self.picture.calibration
         no_area = [calibration.note] if calibration.note and not self.recipe.scale else []
-        return [*self.picture.notes, *no_area, *self.chosen, *self.run.notes]
+        return [*self.picture.notes, *self.counted.scene.notes, *no_area, *self.chosen, *self.run.notes]
 
     @property
     def notes(self) -> list[str]:
@@ -59,7 +60,7 @@ class Result(Frame):
         return notes
 
     def prepared(self) -> Self:
-        _ = self.doubts
+        _ = self.doubts, self.image_notes
         return super().prepared()
 
     def frozen_recipe(self) -> Recipe:
@@ -73,15 +74,15 @@ def frozen_recipe_of(frame: Frame) -> Recipe:
     if recipe.frozen:
         return recipe
     learned = (identify(picture.path),) if picture.path and picture.path.is_file() else ()
-    frozen = freeze(recipe, frame.run, frame.counted.tree(frame.run.settings.space))
+    frozen = freeze(recipe, frame.run, frame.counted.tree(frame.run.settings.working_space), frame.counted.axes)
     return replace(frozen, levels=recipe.levels or picture.levels, learned_from=learned)
 
 
-def freeze(recipe: Recipe, run: Run, tree: ColourTree) -> Recipe:
-    """The recipe with the centroids of a run on the colours in `tree`."""
+def freeze(recipe: Recipe, run: Run, tree: ColourTree, axes: Axes | None) -> Recipe:
+    """The recipe with the centroids of a run on the colours in `tree`, which lie on these axes."""
     centroids = tuple((x, y, z) for x, y, z in run.centroids.tolist())
     seen = seen_in(assign(tree, run.centroids, run.settings.lightness))
-    return replace(recipe, settings=run.settings, centroids=centroids, seen=seen)
+    return replace(recipe, settings=run.settings, centroids=centroids, seen=seen, axes=axes)
 
 
 def derive(
@@ -91,4 +92,5 @@ def derive(
     on_step: Callable[[Step], object] | None = None,
 ) -> Result:
     """Runs k-means, unless the source still has that run. `on_step` is called with each step as it is made."""
-    return Result(source, source.counted(recipe), recipe, source.run(recipe, on_step), truth)
+    counted = source.counted(recipe)
+    return Result(source, counted, recipe, source.run(counted, recipe, on_step), truth)

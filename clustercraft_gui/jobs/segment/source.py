@@ -1,6 +1,7 @@
 """A picture with the costly stages derived from it, each kept until its inputs change."""
 
 from collections.abc import Callable
+from copy import copy
 from dataclasses import dataclass, field, replace
 
 import numpy as np
@@ -9,30 +10,49 @@ from ...core.kmeans.fitting import fit, frozen_run
 from ...core.kmeans.histogram import ColourCounts, count_colours
 from ...core.kmeans.run import Run, Step
 from ...core.kmeans.tree import ColourTree, build_tree
+from ...core.model.axes import Axes
 from ...core.model.picture import Picture
 from ...core.model.recipe import Levels, Recipe
 from ...core.model.region import Region, joined
-from ...core.model.settings import Space
-from ...core.runtime.arrays import Flags, Raster, read_only
-from ...core.runtime.errors import FileError
+from ...core.model.settings import LENSES, Lens, Space
+from ...core.runtime.arrays import CountMatrix, Flags, Pixels, Raster, read_only
 from ...core.runtime.memo import Memo, lazy
 from ...core.scoring.ground_truth import GroundTruth
+from .scene import Scene
 
 
 @dataclass(frozen=True, eq=False)
 class Counted:
-    """The pixels of a picture that count, and their colours."""
+    """What k-means sees of a scene: the lens's picture, and its colours."""
 
-    picture: Picture
-    region: Region | None
-    valid: Flags | None  # None where all do
+    scene: Scene
+    axes: Axes | None  # None under the colour lens
+
+    @property
+    def picture(self) -> Picture:
+        return self.scene.picture
+
+    @property
+    def region(self) -> Region | None:
+        return self.scene.region
+
+    @property
+    def valid(self) -> Flags | None:
+        """None where all pixels count."""
+        return self.scene.valid
+
+    @lazy
+    def pixels(self) -> Pixels:
+        return read_only(self.scene.features.through(self.axes)) if self.axes else self.picture.pixels
 
     @lazy
     def colours(self) -> ColourCounts:
-        colours = count_colours(self.picture.pixels, self.valid)
-        if not len(colours):
-            raise FileError("The region leaves no pixels to segment.")
-        return colours
+        return count_colours(self.pixels, self.valid)
+
+    @lazy
+    def photo_sums(self) -> CountMatrix:
+        """(colours, 3): the sums of the photo's pixels under each of the lens's colours."""
+        return self.colours.sums_beneath(self.pixels, self.valid, self.picture.pixels)
 
     @lazy
     def _trees(self) -> dict[Space, ColourTree]:
@@ -52,21 +72,10 @@ class Counted:
 
         def count() -> list[ColourCounts]:
             marks = truth.raster if self.valid is None else np.where(self.valid, truth.raster, np.uint8(255))
-            pixels = self.picture.pixels
+            pixels = self.pixels
             return [count_colours(pixels[rows], marks[rows], value) for value, rows in enumerate(truth.rows)]
 
         return self._by_value.get(truth, count)
-
-
-def _valid_pixels(picture: Picture, region: Region | None) -> Flags | None:
-    if region is None:
-        return picture.opaque
-    if (region.width, region.height) != (picture.width, picture.height):
-        raise FileError(
-            f"The image is {picture.width} × {picture.height} pixels, "
-            f"but the region was drawn on {region.width} × {region.height}; clear the region to use it."
-        )
-    return read_only(region.inside() if picture.opaque is None else region.inside() & picture.opaque)
 
 
 @dataclass(frozen=True, eq=False)
@@ -79,33 +88,34 @@ class Source:
     cleaned: Memo[Raster] = field(default_factory=Memo)
     _run: Memo[Run] = field(default_factory=Memo)
     _counted: Memo[Counted] = field(default_factory=Memo)
-    _scaled: Memo[Picture] = field(default_factory=Memo)
+    _developed: Memo[Picture] = field(default_factory=Memo)
+    _scenes: dict[Lens, Memo[Scene]] = field(default_factory=lambda: {lens: Memo() for lens in LENSES})
 
     def for_trials(self) -> "Source":
-        """Shares the colour counts, but keeps its own runs, so that trying others does not evict the one in use."""
-        return replace(self, cleaned=Memo(), _run=Memo())
+        """Shares what is there, but keeps its own runs and counts, so that trying others evicts none that is in use."""
+        return replace(self, cleaned=Memo(), _run=Memo(), _counted=copy(self._counted))
 
-    def _pixel_inputs(self, recipe: Recipe) -> tuple[Levels | None, Region | None]:
-        levels = (recipe.levels or self.set_levels) if self.picture.deep else None
-        return levels, joined(recipe.region, self.own_region)
+    def scene(self, recipe: Recipe) -> Scene:
+        """Each lens keeps its own, so going back to one does not describe the picture again."""
+        levels = (recipe.levels or self.set_levels) if self.picture.is_deep else None
+        shown = recipe.shown_bands if self.picture.bands else None
+        picture = self._developed.get((levels, shown), lambda: self.picture.developed(levels, shown))
+        inputs = picture, joined(recipe.region, self.own_region), *recipe.settings.lens_choice
+        return self._scenes[recipe.settings.by].get(inputs, lambda: Scene(*inputs))
 
     def counted(self, recipe: Recipe) -> Counted:
-        """The pixels that count under the recipe's levels and region."""
-        levels, region = self._pixel_inputs(recipe)
+        """The scene on the recipe's axes or, if it has none, on its own."""
+        scene = self.scene(recipe)
+        axes = recipe.axes or scene.own_axes
+        return self._counted.get((scene, axes), lambda: Counted(scene, axes))
 
-        def compute() -> Counted:
-            picture = self._scaled.get(levels, lambda: self.picture.with_levels(levels))
-            return Counted(picture, region, _valid_pixels(picture, region))
-
-        return self._counted.get((levels, region), compute)
-
-    def run(self, recipe: Recipe, on_step: Callable[[Step], object] | None = None) -> Run:
+    def run(self, counted: Counted, recipe: Recipe, on_step: Callable[[Step], object] | None = None) -> Run:
         """Fits the recipe's settings or, if it is frozen, takes its centroids."""
 
         def compute() -> Run:
-            tree = self.counted(recipe).tree(recipe.settings.space)
+            tree = counted.tree(recipe.settings.working_space)
             if recipe.centroids is not None:
                 return frozen_run(tree, np.array(recipe.centroids, np.float64), recipe.settings)
             return fit(tree, recipe.settings, on_step)
 
-        return self._run.get((self._pixel_inputs(recipe), recipe.settings, recipe.centroids), compute)
+        return self._run.get((counted.scene, counted.axes, recipe.settings, recipe.centroids), compute)

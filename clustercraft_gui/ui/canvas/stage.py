@@ -95,10 +95,11 @@ class Stage(QFrame):
             self._arrange()
         self._details[self.original].setText(f"{picture.name} · {picture.width} × {picture.height}")
         classes = f" in {len(frame.classes)} classes" if frame.classes else ""
+        lens = "" if frame.by == "colour" else f" · by {frame.by}"
         mode = "fitted alone · " if self._document.images else ""
         if frame.run.frozen:
             mode = "frozen · "
-        self._details[self.segmented].setText(f"{mode}{count_of(frame.k, 'cluster')}{classes}")
+        self._details[self.segmented].setText(f"{mode}{count_of(frame.k, 'cluster')}{classes}{lens}")
         self._details[self.truth].setText(shown(truth.path) if truth and truth.path else "")
         self._jaccard.setText(f"{frame.score.title} {score_text(frame.jaccard)}" if frame.score else "")
         self._legend.setVisible(self._document.view.style == "errors")

@@ -20,6 +20,11 @@ _PHASES = {
 
 
 def caption(frame: Frame, by_hand: bool) -> str:
+    words = _caption_for_colour(frame, by_hand)
+    return words if frame.by == "colour" else words.replace("colour", "lens colour")
+
+
+def _caption_for_colour(frame: Frame, by_hand: bool) -> str:
     steps, number = frame.run.steps, frame.step_number
     if frame.is_cleaned:
         return f"Cleaned up · {frame.run.outcome}"

@@ -29,7 +29,7 @@ def label_at(frame: Frame, x: int, y: int) -> int | None:
         return None
     if frame.is_cleaned and not frame.recipe.classes:
         return int(frame.labelling.part_labels[y, x])
-    return int(frame.labelling.cluster_lookup.look_up(frame.picture.pixels[y : y + 1, x : x + 1], None)[0, 0])
+    return int(frame.labelling.cluster_lookup.look_up(frame.counted.pixels[y : y + 1, x : x + 1], None)[0, 0])
 
 
 class Tools(QObject):
@@ -85,8 +85,7 @@ class Tools(QObject):
         if label is None or kind == "scale" or document.result is None:
             return
         if kind in ("lock", "start"):
-            colour = to_hex(frame.picture.pixels[pixel[1], pixel[0]])
-            document.edit_recipe("Pick a colour", lambda: document.recipe.with_picked([colour], locked=kind == "lock"))
+            document.pick_colours(frame, [to_hex(frame.counted.pixels[pixel[1], pixel[0]])], locked=kind == "lock")
         elif frame.run.number == document.result.run.number:
             document.choose_cluster(label, extend)
 

@@ -6,6 +6,7 @@ from PySide6.QtGui import QAction, QActionGroup, QKeySequence
 from PySide6.QtWidgets import QWidget
 
 from ...core.drawing.styles import STYLES
+from ...jobs.segment.draw import styles_for
 from ..document import Document, Tool
 from ..widgets.controls import Slider, action, button, row
 from ..widgets.theme import THEMES, Theme
@@ -17,6 +18,7 @@ _TIPS = {
     "outlines": "The borders between regions, on the photo",
     "wipe": "Drag a divider between photo and result",
     "errors": "Hits, misses and false alarms against the ground truth",
+    "lens": "What k-means sees: the lens's three axes as red, green and blue",
 }
 
 
@@ -47,7 +49,7 @@ class ViewControls(QWidget):
         zoom = button(self.fit, "", "Fit"), button(self.actual, "", "100%")
         self.setLayout(row(*self._buttons.values(), self.opacity, None, *zoom, spacing=2))
         document.view_changed.connect(self._refresh)
-        document.opened.connect(self._refresh)
+        document.result_changed.connect(self._refresh)
         self._refresh()
 
     def _make_exclusive(self, actions: list[QAction]) -> None:
@@ -62,9 +64,10 @@ class ViewControls(QWidget):
         self._document.tell("")
 
     def _refresh(self) -> None:
-        view, has_truth = self._document.view, self._document.truth is not None
+        view, usable = self._document.view, styles_for(self._document.result)
         self.styles[view.style].setChecked(True)
-        self.styles["errors"].setEnabled(has_truth)
-        self._buttons["errors"].setVisible(has_truth)
+        for style, each in self.styles.items():
+            each.setEnabled(style in usable)
+            self._buttons[style].setHidden(style not in usable)
         self.opacity.setVisible(view.style == "overlay")
         self.opacity.display(round(view.opacity * 100))

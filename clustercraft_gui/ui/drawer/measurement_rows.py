@@ -62,7 +62,7 @@ def _pixels(number: int, row: Row) -> _Value:
 
 def _figures(names: Sequence[str], unit: str | None) -> list[_Figure]:
     parts = list(enumerate(names))
-    distance = Column("Distance", 11, True, "How far the colours lie from the recipe's; odd photos are high")
+    distance = Column("Distance", 11, True, "How far the pixels lie from the centroids; odd photos are high")
     learned = Column("Learned", 10, True, "Used in learning, and so left out of the held-out score")
     return [
         _Figure(distance, _distance),

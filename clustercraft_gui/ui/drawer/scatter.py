@@ -75,14 +75,14 @@ class Scatter(QWidget):
         self.plot.scene().sigMouseClicked.connect(self._clicked)
         self.cloud = _Cloud()
         self.plot.addItem(self.cloud, ignoreBounds=True)
-        self.setLayout(column(row(label("Colours and centroids", "strong"), None, self.axes), self.plot, spacing=0))
+        self.setLayout(column(row(label("Pixels and centroids", "strong"), None, self.axes), self.plot, spacing=0))
 
     @property
     def _pair(self) -> list[int]:
         return list(_PAIRS[self.axes.currentIndex()])
 
     def _frame_axes(self, frame: Frame, tree: ColourTree, points: Matrix) -> None:
-        names = _AXES[tree.space]
+        names = _AXES[tree.space] if frame.by == "colour" else [f"{number} ({frame.by} axis)" for number in (1, 2, 3)]
         if not isinstance(self._framed, tuple) or self._framed[0] is not tree:
             self.axes.offer({str(pair): f"{names[pair[0]][0]} and {names[pair[1]][0]}" for pair in _PAIRS})
             spread = points.std(axis=1) * (frame.run.settings.lightness, 1, 1)
@@ -101,7 +101,7 @@ class Scatter(QWidget):
             self.cloud.groups, self.cloud.centroids = [], []
             self.cloud.update()
             return
-        tree = frame.counted.tree(frame.run.settings.space)
+        tree = frame.counted.tree(frame.run.settings.working_space)
         colours = self._colours.get(tree, lambda: _sample(tree))
         points, labels = tree.points[:, colours].astype(np.float64), frame.labelling.assignment.labels[colours]
         self._frame_axes(frame, tree, points)

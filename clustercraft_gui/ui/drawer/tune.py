@@ -18,7 +18,7 @@ from ..workers import Task
 _COLUMNS = (
     Column("Rank", 4),
     Column("Jaccard", 8),
-    Column("Colour space", 14),
+    Column("Cluster by", 16),
     Column("Lightness", 12),
     Column("Smoothing"),
 )
@@ -32,7 +32,7 @@ class TunePage(QWidget):
         self._document = document
         self._trials: list[Trial] = []
         self._task: Task | None = None
-        tip = "Try colour spaces, lightness and smoothing against the ground truth, at this k"
+        tip = "Try lenses, colour spaces, lightness and smoothing against the ground truth, at this k"
         self.search = action(parent, "Find the &Best Settings", self._search, "Ctrl+B", tip=tip)
         self.summary, self.table = ElidedLabel(""), Table("Ranking of settings")
         self.table.selected.connect(self._adopt_selected)
@@ -85,11 +85,11 @@ class TunePage(QWidget):
         rows = []
         for rank, trial in enumerate(trials, 1):
             settings, radius = trial.recipe.settings, trial.recipe.cleanup.smooth
-            lightness = f"{settings.lightness:g}" if settings.space == "lab" else "–"
+            lightness = f"{settings.lightness:g}" if settings.working_space == "lab" else "–"
             texts = (
                 str(rank),
                 score_text(trial.jaccard),
-                SPACE_NAMES[settings.space],
+                f"Colour, {SPACE_NAMES[settings.space]}" if settings.by == "colour" else settings.by.capitalize(),
                 lightness,
                 f"{radius} px" if radius else "Off",
             )

@@ -4,7 +4,7 @@ from functools import partial
 
 from PySide6.QtWidgets import QWidget
 
-from ...core.labels.classes import add_class, edit_class, edit_clusters, remove_class
+from ...core.labels.classes import add_class, edit_class, remove_class
 from ...core.model.recipe import NONE, Recipe
 from ..document import Document, Tool
 from ..widgets import dialogs
@@ -103,9 +103,8 @@ class ClassesPanel(QWidget):
 
         def added() -> Recipe:
             recipe = add_class(document.recipe)
-            return edit_clusters(
-                recipe, result.labelling.cluster_colours, document.view.highlight, class_number=len(recipe.classes) - 1
-            )
+            number = len(recipe.classes) - 1
+            return result.labelling.with_edited_clusters(recipe, document.view.highlight, class_number=number)
 
         document.edit_recipe("Add a class", added)
         if len(document.recipe.classes) > before:

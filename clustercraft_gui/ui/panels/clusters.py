@@ -131,13 +131,13 @@ class ClustersPanel(QWidget):
     def _menu_actions(self, labels: list[int]) -> list[QAction]:
         document, result = self._document, self._document.result
         assert result
-        colours = [result.labelling.cluster_colours[label] for label in labels]
+        colours = [result.labelling.anchor_colours[label] for label in labels]
         text = ", ".join(result.clusters[label].colour for label in labels)
-        lock = partial(document.edit_recipe, "Lock a colour", lambda: document.recipe.with_picked(colours, locked=True))
+        lock = partial(document.pick_colours, result, colours, locked=True)
         return [
             action(self, "Change Colour…", partial(self.recolour, labels[0])),
             action(self, "Copy Hex Value", lambda: QGuiApplication.clipboard().setText(text)),
-            action(self, "Lock This Colour", lock),
+            action(self, "Lock This Centroid", lock),
             *(
                 action(
                     self,

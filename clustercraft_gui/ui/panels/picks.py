@@ -60,6 +60,9 @@ class PicksPanel(QWidget):
         self._listed.setVisible(bool(self._colours))
         for each in (self, self.lock, self.start):
             each.setEnabled(not recipe.frozen)
+        # A palette's colours mean nothing on the axes of another lens.
+        for control in (self.entry, self.load):
+            control.setEnabled(recipe.settings.by == "colour")
 
     def _add(self, colours: Sequence[Colour], locked: bool = True) -> None:
         if colours:

@@ -13,7 +13,7 @@ _STARTS = {"auto": "Auto (search)", "kmeans++": "k-means++", "random": "Random p
 
 
 def _usual(settings: Settings) -> Settings:
-    return Settings(k=settings.k, locks=settings.locks, seed=settings.seed)
+    return Settings(k=settings.k, locks=settings.locks, seed=settings.seed, by=settings.by, bands=settings.bands)
 
 
 def is_unusual(recipe: Recipe) -> bool:
@@ -68,7 +68,8 @@ class SettingsPanel(QWidget):
         self.reset.setEnabled(is_unusual(self._document.recipe))
         self.space.display(settings.space)
         self.lightness.display(settings.lightness)
-        self.lightness.setEnabled(settings.space == "lab")
+        self.space.setEnabled(settings.by == "colour")
+        self.lightness.setEnabled(settings.working_space == "lab")
         self.start.display(_GIVEN if settings.starts else settings.init)
         self.colours.setText(", ".join(settings.starts))
         self._form.setRowVisible(self.colours, bool(settings.starts))

@@ -13,6 +13,7 @@ from ..widgets.theme import set_icon
 from .classes import ClassesPanel
 from .cleanup import CleanupPanel
 from .clusters import ClustersPanel
+from .lens import LensPanel
 from .picks import PicksPanel
 from .region import RegionPanel
 from .settings import SettingsPanel, is_unusual
@@ -59,6 +60,7 @@ class Sidebar(QScrollArea):
         self.setObjectName("sidebar")
         self.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
         self.setFocusPolicy(Qt.FocusPolicy.NoFocus)
+        self.lens = LensPanel(document)
         self.clusters, self.truth = ClustersPanel(document), TruthPanel(document, opener, tune)
         self.classes, self.picks = ClassesPanel(document), PicksPanel(document)
         self.region, self.cleanup, self.settings = (
@@ -80,9 +82,14 @@ class Sidebar(QScrollArea):
             section.header.clicked.connect(lambda _, section=section: self._reveal(section))
         self.classes.add.triggered.connect(lambda: self._reveal(self.sections["Classes"]))
         self.classes.add.triggered.connect(lambda: self.clusters.table.setFocus())
-        self.setWidget(boxed(column(self.clusters, self.truth, *self.sections.values(), None, spacing=0)))
+        self.setWidget(boxed(column(self.lens, self.clusters, self.truth, *self.sections.values(), None, spacing=0)))
         self.setMinimumWidth(max(330, self.fontMetrics().horizontalAdvance("0") * 40))
         self.setMaximumWidth(560)
+        self.verticalScrollBar().rangeChanged.connect(self._keep_width)
+
+    def _keep_width(self, _: int, overflow: int) -> None:
+        """The scroll bar lies over the margin. If it took room, the k slider would shift while it is dragged."""
+        self.setViewportMargins(0, 0, -self.verticalScrollBar().sizeHint().width() if overflow else 0, 0)
 
     def _reveal(self, section: Section) -> None:
         """Once the layout has made room for it."""

@@ -95,7 +95,11 @@ class TruthPanel(DropArea):
         for area in (self, self._target):
             area.dropped.connect(opener.open_truth_mime)
 
-        self.jaccard, self.basis, self.notes = label(role="figure"), label(role="muted"), label(role="muted", wrap=True)
+        self.jaccard, self.basis, self.notes = (
+            label(role="figure"),
+            label(role="muted", wrap=True),
+            label(role="muted", wrap=True),
+        )
         self.jaccard.setAccessibleName("Jaccard coefficient")
         self.figures = {name: label() for name in ("Dice", "Precision", "Recall", "Intersection", "Union")}
         self._names = {name: label(name, "muted") for name in self.figures}
@@ -110,7 +114,8 @@ class TruthPanel(DropArea):
         self.table.edited.connect(self._edit_row)
         self._title = label(role="strong")
         names = column(None, self._title, self.basis, None, spacing=0)
-        headline = row(self.jaccard, names, None, spacing=10)
+        headline = row(self.jaccard, names, spacing=10)
+        headline.setStretch(1, 1)
         headline.addWidget(button(self.remove, "", ""), 0, Qt.AlignmentFlag.AlignTop)
         actions = row(button(self.merge), self._split_button, None, button(tune, text="Find best settings"))
         self._score: QWidget = boxed(

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
+from typing import Literal
 
 from PySide6.QtCore import Qt
 from PySide6.QtGui import QColor
@@ -121,6 +122,20 @@ def confirm(parent: QWidget, question: str, detail: str) -> bool:
     return _answer(box) == _BUTTON.Yes
 
 
+def source_of_model(parent: QWidget, name: str, megabytes: int) -> Literal["download", "folder"] | None:
+    detail = (
+        f"It is {name} ({megabytes} MB, Apache-2.0), and is downloaded once, from huggingface.co. "
+        "It runs on this computer: your images are sent nowhere."
+    )
+    box = _box(parent, "Clustering by content needs a model.", detail, _BUTTON.Cancel)
+    download = box.addButton("Download", QMessageBox.ButtonRole.AcceptRole)
+    from_folder = box.addButton("From a Folder…", QMessageBox.ButtonRole.ActionRole)
+    box.setDefaultButton(download)
+    box.exec()
+    box.deleteLater()
+    return "download" if box.clickedButton() is download else "folder" if box.clickedButton() is from_folder else None
+
+
 def moved_image(parent: QWidget, missing: Path, suffixes: Iterable[str]) -> Path | None:
     return next(
         iter(files_to_open(parent, f"The recipe's image has moved. Where is {shown(missing)}?", suffixes)), None
@@ -161,8 +176,8 @@ def unexpected_error(parent: QWidget, details: str) -> None:
 
 def about(parent: QWidget) -> None:
     credits = (
-        "Exact k-means colour segmentation. MIT licence.\n"
+        "Exact k-means image segmentation. MIT licence.\n"
         "Uses Qt and libheif under the LGPL.\n"
-        "Sample photos by Rachel Michetti (coffee) and Stefan van der Walt (cat), CC0."
+        "Sample photos by Rachel Michetti (coffee) and Stefan van der Walt (cat), CC0; coins from the Brooklyn Museum."
     )
     _answer(_box(parent, f"ClusterCraft {__version__}", credits, _BUTTON.Ok))

@@ -69,7 +69,7 @@ class MainWindow(QMainWindow):
         self.filmstrip = Filmstrip(document, opener, self.files.add, self.drawer.measurements.measure)
         self.drawer.measurements.table.addAction(self.filmstrip.remove)
         self.views = ViewControls(document, self.camera, self.theme)
-        stoppable = [opener.worker, document.jobs, opener.masks, document.live]
+        stoppable = [opener.worker, self.sidebar.lens.model.worker, document.jobs, opener.masks, document.live]
         self.status = StatusBar(document, self.camera, [opener.starter, *stoppable, opener.lookout.surveyor], stoppable)
         self.setStatusBar(self.status)
         self._lay_out()
@@ -142,7 +142,8 @@ class MainWindow(QMainWindow):
         )
         run = _fill(
             bar.addMenu("&Run"),
-            *(*self.timeline.menu_actions, None, side.clusters.fewer, side.clusters.more),
+            *(*self.timeline.menu_actions, None, _fill(QMenu("Cluster B&y", self), *side.lens.lenses.values())),
+            *(side.clusters.fewer, side.clusters.more),
             *(drawer.show_sweep, drawer.tune.search, None, self.status.cancel),
         )
         steer = _fill(

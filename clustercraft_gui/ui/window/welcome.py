@@ -19,14 +19,15 @@ SAMPLES = {
     "Coffee": ("coffee.jpg",),
     "Cat": ("cat.jpg",),
     "Leaves, with ground truth": ("leaves.jpg", "leaves_mask.png"),
+    "Coins: try Content": ("coins.png",),
 }
 _INVITATION = "Drop a photo here"
-_THUMBNAIL = QSize(180, 120)
+_THUMBNAIL = QSize(162, 108)
 
 
 def _thumbnail(name: str) -> QIcon:
     reader = QImageReader(str(RESOURCES / "samples" / name))
-    reader.setScaledSize(_THUMBNAIL * 2)
+    reader.setScaledSize(reader.size().scaled(_THUMBNAIL * 2, Qt.AspectRatioMode.KeepAspectRatioByExpanding))
     image = QImage(_THUMBNAIL * 2, QImage.Format.Format_ARGB32_Premultiplied)
     image.fill(0)
     with QPainter(image) as painter:
@@ -65,7 +66,7 @@ class Welcome(QFrame):
         )
         target = DropArea("drop")
         target.dropped.connect(opener.open_mime)
-        target.setFixedWidth(604)
+        target.setFixedWidth(720)
         target.setLayout(column(*(row(None, line, None) for line in lines), margins=(24, 26), spacing=12))
         self._cards: list[Card] = []
         self.carry_on = action(self, "Carry on", lambda: opener.carry_on(self._cards[0]))

@@ -103,8 +103,9 @@ def test_no_band_is_dropped_in_silence(tmp_path):
     tifffile.imwrite(tmp_path / "rgbn.tif", np.dstack([RGB, RGB[..., 0]]), photometric="rgb", extrasamples=[0])
     bands(np.dstack([RGB, RGB, RGB[..., 0]]), planarconfig="contig")(tmp_path / "seven.tif")
     bands(RGB[..., :2], planarconfig="contig")(tmp_path / "two.tif")
-    assert "band 4 of 4 not used" in read(tmp_path / "rgbn.tif")[2]
-    assert "bands 4 to 7 of 7 not used" in read(tmp_path / "seven.tif")[2]
+    assert "band 4 of 4 not used" in segment(tmp_path / "rgbn.tif", by="colour").notes
+    assert "bands 4 to 7 of 7 not used" in segment(tmp_path / "seven.tif", by="texture").notes
+    assert "clustered on bands 1 to 7 of 7" in read(tmp_path / "seven.tif")[2]
     assert error(read(tmp_path / "two.tif")[0], RGB * [1, 1, 0]) == 0
 
 

@@ -12,7 +12,7 @@ from clustercraft_gui.files.projects.contents import Album, Contents, Photo, Sav
 from clustercraft_gui.files.projects.storing import read_project, write_project
 from tests.scenes import leaf, load
 
-FIXTURE = Path(__file__).parents[2] / "fixtures" / "project-v1.clustercraft"
+FIXTURE = Path(__file__).parents[2] / "fixtures" / "project-v2.clustercraft"
 
 
 def document_in(path):
@@ -20,15 +20,25 @@ def document_in(path):
         return json.loads(archive.read("project.json"))
 
 
-def test_a_file_of_each_version_opens_whole(tmp_path):
-    saved = read_project(shutil.copy(FIXTURE, tmp_path / "a.clustercraft"))
+def holds(new, old):
+    """Whether the new document has all that the old one had, but for its version numbers."""
+    if isinstance(old, dict):
+        return all(key == "version" or holds(new[key], value) for key, value in old.items())
+    return len(new) == len(old) and all(map(holds, new, old)) if isinstance(old, list) else new == old
+
+
+@pytest.mark.parametrize(("version", "lens"), [(1, "colour"), (2, "bands")])
+def test_a_file_of_each_version_opens_whole(tmp_path, version, lens):
+    fixture = FIXTURE.with_stem(f"project-v{version}")
+    saved = read_project(shutil.copy(fixture, tmp_path / "a.clustercraft"))
+    assert saved.contents.recipe.settings.by == saved.contents.album.photos[0].tuned.by == lens
     first, second, pasted = saved.contents.album.photos
     assert (first.path, first.mask) == (tmp_path / "images/leaf0.png", tmp_path / "masks/leaf0_mask.png")
     assert (saved.contents.current, len(second.mask.files), second.region.width) == (second.path, 2, 120)
     assert load(pasted.path).size == (8, 6)
     assert saved.table.rows[first.number].pixels == tuple(np.bincount(leaf()[1].ravel()))
     write_project(saved, tmp_path / "b.clustercraft")
-    assert document_in(tmp_path / "b.clustercraft") == document_in(FIXTURE)
+    assert holds(document_in(tmp_path / "b.clustercraft"), document_in(fixture))
 
 
 @pytest.mark.parametrize(

@@ -1,0 +1,54 @@
+"""Features on a coarse grid, and how they are brought to full size along the photo's edges."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from ..model.axes import Axes
+from ..runtime.arrays import Matrix, Pixels, Planes
+from ..runtime.progress import report
+from .edge_filters import level, vote
+from .fitting import Sample, coordinates_on
+from .overview import Overview, resized_planes
+
+_COARSE_CELLS, _FINE_CELLS = 6300, 45_000
+# How far apart two colours may be, roughly in Lab, and still share their value. Single pixels are noisier than cells.
+_COARSE_TOLERANCE, _FINE_TOLERANCE = 8.0, 12.0
+_MEDIAN_ROUNDS = 2
+_WIDE_RADIUS = 9  # coarse cells: about three of the network's patches, which is how far an object's features spill
+_SMOOTH_REACH, _SMOOTH_STEP = 150.0, 0.8  # in fine cells; and the step in colour that still counts as smooth
+
+
+def _voted(rgb: Planes, values: Planes, target_rgb: Planes, radius: int, tolerance: float) -> Planes:
+    """The values of one grid, brought to another."""
+    pixels = np.ascontiguousarray(np.moveaxis(np.nan_to_num(target_rgb) + 0.5, 0, -1), np.uint8)
+    whole = slice(0, pixels.shape[0]), slice(0, pixels.shape[1])
+    voted = vote(rgb, values, pixels, whole, radius, tolerance, _MEDIAN_ROUNDS)
+    return np.moveaxis(voted, -1, 0).astype(np.float32, order="C")
+
+
+def _at_full_size(values: Planes, overview: Overview) -> Pixels:
+    """Wide filters on small grids decide what belongs together. Narrow ones on larger grids place the borders."""
+    area = overview.size[0] * overview.size[1]
+    coarse, fine = (overview.rgb_at(overview.grid(min(cells, area))) for cells in (_COARSE_CELLS, _FINE_CELLS))
+    values = resized_planes(values, (coarse.shape[1], coarse.shape[2]))
+    for _ in range(2):
+        values = _voted(coarse, values, coarse, _WIDE_RADIUS, _COARSE_TOLERANCE)
+    values = level(fine, _voted(coarse, values, fine, 3, _COARSE_TOLERANCE), _SMOOTH_REACH, _SMOOTH_STEP)
+    values = _voted(fine, values, fine, 2, _FINE_TOLERANCE)
+    if overview.rgb.shape[1:] == overview.size:
+        return vote(fine, values, overview.pixels, overview.box, 1, _FINE_TOLERANCE, _MEDIAN_ROUNDS)
+    values = _voted(fine, values, overview.rgb, 1, _FINE_TOLERANCE)
+    # On all pixels a median would take three times as long, and the band of mixed values is thin by now.
+    return vote(overview.rgb, values, overview.pixels, overview.box, 1, _FINE_TOLERANCE, 0)
+
+
+@dataclass(frozen=True, eq=False)
+class PatchFeatures:
+    overview: Overview
+    grid: Matrix  # (rows, columns, features), NaN where no pixel counts
+    sample: Sample
+
+    def through(self, axes: Axes) -> Pixels:
+        report("Following the edges")
+        return _at_full_size(np.moveaxis(coordinates_on(axes, self.grid), -1, 0).astype(np.float32), self.overview)

@@ -1,0 +1,111 @@
+"""The bands of a file that has more than an ordinary photo's colours. They are numbered from 1, as users know them."""
+
+import re
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from itertools import groupby
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ..runtime.arrays import Flags, in_both
+from ..runtime.errors import FileError, require
+from ..runtime.parallel import in_parallel, strips
+
+MAX_BANDS = 256
+
+
+def check_bands(numbers: Iterable[object]) -> None:
+    require(
+        all(type(number) is int and 1 <= number <= MAX_BANDS for number in numbers),
+        f"Bands are numbered from 1 to {MAX_BANDS}.",
+    )
+
+
+def parse_bands(text: str) -> tuple[int, ...]:
+    """Reads "4, 3, 2" or "1-4, 7", in the order given."""
+    numbers: list[int] = []
+    for part in re.findall(r"[^\s,;]+", re.sub(r"\s*(?:[-–]|to)\s*", "-", text).replace("and", ",")):
+        match = re.fullmatch(r"(\d{1,9})(?:-(\d{1,9}))?", part)
+        require(match, f"{text[:20]!r} is not a list of bands such as 1-4, 7.")
+        assert match
+        first, last = int(match[1]), int(match[2] or match[1])
+        check_bands((first, last))
+        numbers += range(first, last + 1) if first <= last else range(first, last - 1, -1)
+    return tuple(numbers)
+
+
+def band_list(numbers: Sequence[int]) -> str:
+    """Such as "1 to 4, 7 and 8"."""
+    parts = []
+    for _, group in groupby(enumerate(numbers), lambda pair: pair[1] - pair[0]):
+        run = [str(number) for _, number in group]
+        parts += [f"{run[0]} to {run[-1]}"] if len(run) > 2 else run
+    return " and ".join(filter(None, [", ".join(parts[:-1]), *parts[-1:]]))
+
+
+def named_bands(numbers: Sequence[int]) -> str:
+    return f"{'band' if len(numbers) == 1 else 'bands'} {band_list(numbers)}"
+
+
+def _missing(values: NDArray[Any], no_data: float | None) -> NDArray[np.bool_]:
+    """Which of the (height, width, bands) values are no measurement."""
+    missing = np.asarray(~np.isfinite(values))
+    if no_data is None:
+        return missing
+    with np.errstate(over="ignore", invalid="ignore"):
+        # The lowest float is often written with too few digits.
+        marked = values * np.sign(no_data) > 0.999 * abs(no_data) if abs(no_data) > 1e30 else values == no_data
+    # In 8 bits, and as 0, the value is also an ordinary level of one band.
+    is_ordinary = no_data == 0 or values.itemsize == 1
+    return np.asarray(missing | (marked.all(axis=2, keepdims=True) if is_ordinary else marked))
+
+
+@dataclass(frozen=True, eq=False)
+class Bands:
+    values: NDArray[Any]  # (height, width, bands), at their full depth
+    shown: tuple[int, ...]  # as red, green and blue
+    no_data: float | None = None  # the value that stands for none
+    present: Flags | None = None  # False where the file's own mask or transparency hides a pixel
+
+    @property
+    def numbers(self) -> range:
+        return range(1, self.values.shape[2] + 1)
+
+    def note_on_others(self, used: Sequence[int]) -> list[str]:
+        others = [number for number in self.numbers if number not in used]
+        return [f"{named_bands(others)} of {len(self.numbers)} not used"] if others else []
+
+    def strips(self) -> list[slice]:
+        return strips(self.values.shape, (1 << 19) // len(self.numbers))
+
+    def pick(self, numbers: Sequence[int], rows: slice = slice(None)) -> NDArray[Any]:
+        """(rows, width, these bands)"""
+        if max(numbers) > len(self.numbers):
+            raise FileError(f"There is no band {max(numbers)}: the image has {len(self.numbers)}.")
+        return (
+            self.values[rows] if list(numbers) == list(self.numbers) else self.values[rows][..., np.array(numbers) - 1]
+        )
+
+    @property
+    def _can_have_gaps(self) -> bool:
+        return self.no_data is not None or self.values.dtype.kind == "f"
+
+    def not_empty(self, numbers: Sequence[int]) -> list[int]:
+        """Those of the bands that have any data. A sensor's broken bands are often stored with none."""
+        empty = np.full(self.pick(numbers, slice(0)).shape[2], self._can_have_gaps)
+        for rows in self.strips():
+            if empty.any():
+                empty &= _missing(self.pick(numbers, rows), self.no_data).all(axis=(0, 1))
+        return [number for number, is_empty in zip(numbers, empty, strict=True) if not is_empty]
+
+    def with_data(self, numbers: Sequence[int]) -> Flags | None:
+        """The pixels at which all of these bands have data, or None if that is every pixel."""
+        if not self._can_have_gaps:
+            return self.present
+
+        def complete(rows: slice) -> Flags:
+            return np.asarray(~_missing(self.pick(numbers, rows), self.no_data).any(axis=2))
+
+        return in_both(np.concatenate(in_parallel(complete, self.strips())), self.present)

@@ -1,0 +1,92 @@
+"""The pixels of a picture that count, as one lens describes them."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from ...core.lenses.bands import BandFeatures
+from ...core.lenses.content import content_features
+from ...core.lenses.lens import Features, fit_axes
+from ...core.lenses.texture import texture_features
+from ...core.model.axes import Axes
+from ...core.model.bands import Bands, named_bands
+from ...core.model.picture import Picture
+from ...core.model.region import Region
+from ...core.model.settings import Lens
+from ...core.model.text import count_of
+from ...core.runtime.arrays import Flags, in_both
+from ...core.runtime.errors import FileError
+from ...core.runtime.memo import lazy
+from ...files.content_model import load_network
+
+
+@dataclass(frozen=True, eq=False)
+class Scene:
+    picture: Picture
+    region: Region | None
+    lens: Lens
+    chosen_bands: tuple[int, ...]  # none for all
+
+    @lazy
+    def _bands(self) -> Bands:
+        """An ordinary photo has three."""
+        return self.picture.bands or Bands(self.picture.pixels, (1, 2, 3), present=self.picture.opaque)
+
+    @lazy
+    def _counted_bands(self) -> list[int]:
+        numbers = self._bands.not_empty(self.chosen_bands or self._bands.numbers)
+        if not numbers:
+            raise FileError("The chosen bands have no data.")
+        return numbers
+
+    @lazy
+    def _with_data(self) -> Flags | None:
+        return self._bands.with_data(self._counted_bands) if self.lens == "bands" else self.picture.opaque
+
+    @lazy
+    def valid(self) -> Flags | None:
+        """None where all pixels count."""
+        picture, region = self.picture, self.region
+        if region and (region.width, region.height) != (picture.width, picture.height):
+            raise FileError(
+                f"The image is {picture.width} × {picture.height} pixels, "
+                f"but the region was drawn on {region.width} × {region.height}; clear the region to use it."
+            )
+        if self._with_data is not None and not self._with_data.any():
+            raise FileError("No pixel has data in all of the bands; choose fewer.")
+        valid = in_both(region.inside(), self._with_data) if region else self._with_data
+        if valid is not None and not valid.any():
+            raise FileError("The region leaves no pixels to segment.")
+        return valid
+
+    @lazy
+    def features(self) -> Features:
+        """Of any lens but colour."""
+        if self.lens == "bands":
+            return BandFeatures(self._bands, self._counted_bands, self.valid)
+        if self.lens == "texture":
+            return texture_features(self.picture.pixels, self.valid)
+        return content_features(self.picture.pixels, self.valid, load_network())
+
+    @lazy
+    def own_axes(self) -> Axes | None:
+        return None if self.lens == "colour" else fit_axes(self.lens, [self.features.sample])
+
+    @lazy
+    def notes(self) -> list[str]:
+        """Which of a file's bands k-means sees."""
+        bands = self.picture.bands
+        if bands is None:
+            return []
+        if self.lens != "bands":
+            return bands.note_on_others(bands.shown)
+        notes = [f"clustered on {named_bands(self._counted_bands)} of {len(bands.numbers)}"]
+        if empty := [number for number in self.chosen_bands or bands.numbers if number not in self._counted_bands]:
+            notes.append(f"no data in {named_bands(empty)}")
+        if (gaps := _left_out(self._with_data) - _left_out(self.picture.opaque)) > 0:
+            notes.append(f"{count_of(gaps, 'pixel')} without data in a band that is not shown, left out")
+        return notes
+
+
+def _left_out(valid: Flags | None) -> int:
+    return 0 if valid is None else valid.size - int(np.count_nonzero(valid))
