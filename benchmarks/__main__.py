@@ -8,7 +8,7 @@ from pathlib import Path
 
 from .common import run_part
 
-PARTS = ("peers", "window", "start", "memory", "features", "sets", "projects", "learning", "vectors")
+PARTS = ("peers", "window", "start", "memory", "features", "sets", "projects", "learning", "lenses", "vectors")
 
 
 if __name__ == "__main__":
@@ -25,6 +25,15 @@ if __name__ == "__main__":
         default=[],
         metavar="IMAGES MASKS [MERGE]",
         help="for learning: a quoted pattern of images, their folder of masks, and values to merge",
+    )
+    parser.add_argument(
+        "--objects",
+        nargs=2,
+        action="append",
+        default=[],
+        type=Path,
+        metavar=("IMAGES", "MASKS"),
+        help="for lenses: a folder of photos and one of their masks, or one photo and its mask",
     )
     arguments = parser.parse_args()
     arguments.images = gather([arguments.folder]).images

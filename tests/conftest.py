@@ -1,4 +1,6 @@
 import os
+import shutil
+import threading
 import uuid
 from pathlib import Path
 
@@ -44,6 +46,29 @@ def model_folder():
 def model(home, model_folder, monkeypatch):
     monkeypatch.setenv("CLUSTERCRAFT_MODEL", str(model_folder))
     return model_folder
+
+
+@pytest.fixture
+def hub(home, model_folder, monkeypatch, tmp_path):
+    """A computer without the model, and a server that has it."""
+    from huggingface_hub import close_session, constants
+
+    from tests.hub import Hub
+
+    server = Hub((model_folder / "model.safetensors").read_bytes())
+    address = f"http://127.0.0.1:{server.server_port}"
+    monkeypatch.delenv("CLUSTERCRAFT_MODEL")
+    monkeypatch.setenv("NO_PROXY", "127.0.0.1")
+    monkeypatch.setattr(constants, "HF_HUB_CACHE", str(tmp_path / "cache"))
+    monkeypatch.setattr(constants, "HF_HUB_OFFLINE", False)
+    monkeypatch.setattr(constants, "HUGGINGFACE_CO_URL_TEMPLATE", address + "/{repo_id}/resolve/{revision}/{filename}")
+    yield server
+    server.close()
+    for thread in threading.enumerate():
+        if thread.name == "download":
+            thread.join()
+    close_session()
+    shutil.rmtree(tmp_path / "cache", ignore_errors=True)
 
 
 @pytest.fixture

@@ -1,6 +1,7 @@
 """Generated inputs."""
 
 import numpy as np
+import tifffile
 from PIL import Image
 
 SOIL, LEAF, SPOT = (120, 90, 60), (60, 150, 50), (230, 200, 40)
@@ -78,3 +79,29 @@ def lay_out(folder, layout, names=(1, 2, 3)):
             path = folder / pattern.format(name)
             save(CONTENTS[content](number), path, **({"quality": 98} if path.suffix == ".jpg" else {}))
     return folder
+
+
+def weave(seed=0, x=70):
+    """A grey disc of level threads on upright ones, of equal mean and contrast; and where the disc is."""
+    rng, inside = np.random.default_rng(seed), disc(160, 200, x, 80, 50)
+    noise = rng.normal(size=(2, 160, 200))
+    level, upright = (sum(np.roll(noise[axis], step, 1 - axis) for step in range(6)) for axis in (0, 1))
+    return (128 + 14 * np.where(inside, level, upright)).clip(0, 255).astype(np.uint8), inside
+
+
+def spectra(seed=0, bands=7):
+    """(height, width, bands) in which the first three hold only noise; and the three classes that the last two show.
+
+    One of those differs by a few counts in 30,000, which eight bits would lose.
+    """
+    rng, classes = np.random.default_rng(seed), leaf(seed)[1]
+    values = rng.normal(2000, 300, (*classes.shape, bands))
+    values[..., -2] = rng.normal(30_000 + 20.0 * (classes == 1), 1)
+    values[..., -1] = rng.normal(500 + 3000.0 * (classes == 2), 60)
+    return values.round().astype(np.uint16), classes
+
+
+def save_bands(values, path, **options):
+    path.parent.mkdir(parents=True, exist_ok=True)
+    tifffile.imwrite(path, values, photometric="minisblack", planarconfig="contig", **options)
+    return path

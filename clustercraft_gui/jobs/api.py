@@ -30,8 +30,8 @@ from .segment.result import Result, derive
 from .segment.source import Source
 
 
-def _ready(recipe: Recipe) -> Recipe:
-    """Whoever asks for content asks for its model."""
+def _with_model_ready(recipe: Recipe) -> Recipe:
+    """Returns the recipe, once the model is on this computer if its lens needs one."""
     if recipe.settings.by == "content":
         ensure_model()
     return recipe
@@ -58,7 +58,7 @@ class Segmenter:
 
     def _recipe(self, options: Options) -> Recipe:
         picture = self._source.picture
-        return drawn_on(_ready(base_recipe(with_default_lens(options, picture))), options, picture.extent)
+        return drawn_on(_with_model_ready(base_recipe(with_default_lens(options, picture))), options, picture.extent)
 
     def fit(self, **options: Unpack[Options]) -> Result:
         """Segments the image. The options are those of `segment`, and replace the constructor's for this call."""
@@ -87,7 +87,7 @@ class Segmenter:
     def best_settings(self, **options: Unpack[Options]) -> list[tune.Trial]:
         """Tries lenses, colour spaces, lightness and smoothing against the ground truth, with the options of `segment`.
 
-        Content is tried only if its model is on this computer.
+        A lens that is given is kept. Content is tried only if its model is on this computer.
 
         Returns:
             Trials, the best first, each with a `recipe` and its `jaccard`. Those are tuned on this one mask.
@@ -97,7 +97,8 @@ class Segmenter:
         """
         require(self._truth, "Finding the best settings needs a ground truth.")
         assert self._truth
-        return tune.best_settings(self._source, self.fit(**options).recipe, self._truth)
+        keep_lens = bool(given(self._options | options).keys() & {"by", "bands"})
+        return tune.best_settings(self._source, self.fit(**options).recipe, self._truth, keep_lens=keep_lens)
 
 
 def segment(image: ImageLike, *, truth: ImageLike | None = None, **options: Unpack[Options]) -> Result:
@@ -239,7 +240,7 @@ def learn(
     require(found.masks or options.get("k") != "auto", "Choosing k for many images needs their masks.")
     if first := _first_picture(found):
         # A region or scale is in the pixels of the first image that can be read.
-        recipe = drawn_on(_ready(base_recipe(with_default_lens(options, first))), options, first.extent)
+        recipe = drawn_on(_with_model_ready(base_recipe(with_default_lens(options, first))), options, first.extent)
         del first
     fixed = {name for name, value in given(options).items() if value != "auto"}
     learned = learn_recipe(found, recipe, fixed | ({"k"} if recipe.settings.starts else set()))
@@ -281,7 +282,7 @@ def apply(
     """
     file = None if isinstance(recipe, Recipe) else Path(recipe)
     saved = read_project(file) if file and is_project(file) else None
-    chosen = _ready(saved.contents.recipe if saved else base_recipe({"recipe": recipe}))
+    chosen = _with_model_ready(saved.contents.recipe if saved else base_recipe({"recipe": recipe}))
     found, hints = _gather(images, truth, all_images), []
     if truth is None and (found.rivals or found.unread):
         hints = [found.unread or f"to score against a set of masks, add {_choices(found)}"]

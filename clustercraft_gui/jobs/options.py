@@ -110,10 +110,14 @@ def _shown_bands(numbers: BandList) -> tuple[int, int, int]:
 
 
 def _with_lens(recipe: Recipe, options: dict[str, Any]) -> Recipe:
+    if "by" in options:
+        recipe = recipe.with_settings(by=lens_named(str(options["by"])))
     if "bands" in options:
-        require(options.get("by", "bands") == "bands", "Bands can only be chosen when clustering by bands.")
-        return recipe.with_settings(by="bands", bands=tuple(sorted(set(_bands(options["bands"])))))
-    return recipe.with_settings(by=lens_named(str(options["by"]))) if "by" in options else recipe
+        require(
+            "by" not in options or recipe.settings.by == "bands", "Bands can only be chosen when clustering by bands."
+        )
+        recipe = recipe.with_settings(by="bands", bands=tuple(sorted(set(_bands(options["bands"])))))
+    return recipe.with_shown_bands(_shown_bands(options["show_bands"])) if "show_bands" in options else recipe
 
 
 def with_default_lens(options: Options, picture: Picture) -> Options:
@@ -170,7 +174,6 @@ def base_recipe(options: Options) -> Recipe:
         palette=str(values.get("palette", recipe.palette)).lower(),
         levels=Levels.of_bits(values["bits"], chosen=True) if "bits" in values else recipe.levels,
         scale=_scale(values["scale"]) if "scale" in values else recipe.scale,
-        shown_bands=_shown_bands(values["show_bands"]) if "show_bands" in values else recipe.shown_bands,
     )
 
 

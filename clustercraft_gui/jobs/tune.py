@@ -78,12 +78,10 @@ def smoothing_radii(pixels: float) -> list[int]:
     return [min(MAX_SMOOTH, round(radius * scale)) for radius in (2, 4, 8, 16)]
 
 
-def lenses_to_try(picture: Picture, recipe: Recipe) -> list[Lens]:
-    """Classes and picked colours hold under their own lens only. Nothing is downloaded for a trial."""
-    if recipe.is_steered:
-        return [recipe.settings.by]
+def _lenses_at_hand(picture: Picture) -> list[Lens]:
+    """Nothing is downloaded for a trial."""
     at_hand = {"colour": True, "texture": True, "content": has_model(), "bands": picture.bands is not None}
-    return [lens for lens in LENSES if at_hand[lens] or lens == recipe.settings.by]
+    return [lens for lens in LENSES if at_hand[lens]]
 
 
 def _variants(recipe: Recipe, lens: Lens) -> list[Recipe]:
@@ -93,7 +91,7 @@ def _variants(recipe: Recipe, lens: Lens) -> list[Recipe]:
     return [*in_lab, in_lab[0].with_settings(space="rgb")]
 
 
-def best_settings(source: Source, recipe: Recipe, truth: GroundTruth) -> list[Trial]:
+def best_settings(source: Source, recipe: Recipe, truth: GroundTruth, *, keep_lens: bool = False) -> list[Trial]:
     """Lens, colour space, lightness and smoothing at the recipe's k, best first. Tuned on this mask."""
     source = source.for_trials()
 
@@ -105,7 +103,8 @@ def best_settings(source: Source, recipe: Recipe, truth: GroundTruth) -> list[Tr
     def smoothed(candidate: Recipe, radius: int) -> Recipe:
         return replace(candidate, cleanup=replace(candidate.cleanup, smooth=radius))
 
-    plain = [each for lens in lenses_to_try(source.picture, recipe) for each in _variants(smoothed(recipe, 0), lens)]
+    lenses = [recipe.settings.by] if keep_lens or recipe.has_edits else _lenses_at_hand(source.picture)
+    plain = [each for lens in lenses for each in _variants(smoothed(recipe, 0), lens)]
     trials = sorted(
         map_with_progress(attempt, plain, "Trying lenses and colour spaces"), key=lambda trial: -trial.jaccard
     )

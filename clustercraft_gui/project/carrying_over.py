@@ -20,6 +20,7 @@ from ..core.runtime.errors import FileError
 from ..core.runtime.parallel import spread
 from ..core.runtime.progress import report
 from ..files.access import refusing
+from ..files.content_model import ModelError
 from ..files.projects.contents import Album, Contents, Photo
 from ..files.recipes import was_learned_from
 from ..files.sets.image_set import ImageSet
@@ -159,7 +160,7 @@ def _checked(opening: Opening) -> Opening:
     return replace(opening, contents=contents)
 
 
-def _suited(settings: Settings, photo: OpenPhoto) -> Settings:
+def _with_lens_for(settings: Settings, photo: OpenPhoto) -> Settings:
     """Texture and content stay chosen. Between colour and bands, the file decides."""
     settings = replace(settings, bands=())
     if settings.by in ("colour", "bands"):
@@ -175,7 +176,7 @@ def open_images(found: ImageSet, is_set: bool, earlier: Earlier) -> Opening:
     photo = OpenPhoto(current)
     shared = old.album.by_path.keys() & album.by_path.keys()
     if not shared:
-        settings = _suited(old.hand_settings, photo)
+        settings = _with_lens_for(old.hand_settings, photo)
         fresh = Contents(Recipe(settings, old.recipe.palette), album, current, settings)
         return _checked(_for_other_photos(earlier, fresh, photo))
     recipe = earlier.recipe_for(to_set=True) if is_set else old.recipe
@@ -227,5 +228,8 @@ def resume_recipe(found: ImageSet, recipe: Recipe, file: Path, earlier: Earlier)
     assert opening.photo
     frozen = replace(opening.contents, inherited=None)
     live = replace(frozen, recipe=recipe.with_settings())
-    is_reproduced = np.array_equal(opening.photo.result(live, Survey()).run.centroids, recipe.centroids or ())
+    try:
+        is_reproduced = np.array_equal(opening.photo.result(live, Survey()).run.centroids, recipe.centroids or ())
+    except ModelError:
+        is_reproduced = False  # it opens all the same, and the window says what it needs
     return replace(opening, contents=live if is_reproduced else frozen)

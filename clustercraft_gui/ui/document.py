@@ -156,7 +156,7 @@ class Document(QObject):
     def pick_colours(self, frame: Frame, colours: Sequence[Colour], *, locked: bool) -> None:
         """Locks or starts centroids on colours of the picture that k-means sees in this frame."""
         self.edit_recipe(
-            "Pick a colour", lambda: frame.labelling.pinned(self.recipe).with_picked(colours, locked=locked)
+            "Pick a colour", lambda: frame.labelling.with_own_axes(self.recipe).with_picked(colours, locked=locked)
         )
 
     def adopt(self, text: str, opening: Opening) -> None:

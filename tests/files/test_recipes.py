@@ -22,6 +22,13 @@ def test_a_file_of_each_version_opens_whole(tmp_path, version):
     assert load_recipe(tmp_path / "again.json") == work.recipe
 
 
+@pytest.mark.parametrize(("name", "pixels"), [("v3", [6872, 2128]), ("v3-content", [77885, 118807, 43308])])
+def test_a_saved_lens_still_sees_the_same(name, pixels, model):
+    work = load_linked_recipe(FIXTURES / f"recipe-{name}.json")
+    # Processors round differently.
+    assert [part.pixels for part in segment(work.image, recipe=work.recipe).parts] == pytest.approx(pixels, rel=0.002)
+
+
 def test_a_hairline_that_version_1_learned_as_a_class_is_still_scored(tmp_path):
     pixels, mask = leaf(spot=False)[0], np.uint8([0, 128, 255])[disc(radius=26) * 1 + disc()]
     classes = [{"name": name, "colour": "#000000", "truth": name} for name in ("0", "128", "255")]
@@ -47,6 +54,8 @@ def test_a_recipe_gives_identical_labels_on_its_own_image(tmp_path, options, gre
         ({"settings": {"k": 0}}, "k must be a whole number from 1 to 256"),
         ({"settings": {"k": "five"}}, "settings.k"),
         ({"cleanup": {"smoth": 2}}, "unknown field, 'smoth'"),
+        ({"settings": {"by": "texture"}}, "need the axes of their lens"),
+        ({"axes": {"weights": [[1, 2, float("inf")]], "offset": [0, 0, 0]}}, "finite"),
         ({"centroids": [[1, 2]]}, "centroids"),
         ({"centroids": [[1, 2, float("nan")]]}, "outside the colour space"),
         ({"anchors": [{"colour": "#000000", "class_number": 9}]}, "class that does not exist"),

@@ -91,7 +91,6 @@ def _gather(grid: Planes, row: int, places: Points, radius: int, window: PlanesO
 def _vote(
     grid: Planes,
     pixels: Pixels,
-    box: tuple[int, int, int, int],
     start: int,
     stop: int,
     radius: int,
@@ -99,7 +98,7 @@ def _vote(
     rounds: int,
     result: PixelsOut,
 ) -> None:
-    top, left, height, width = box
+    height, width, _ = pixels.shape
     side, sharpness = 2 * radius + 1, np.float32(0.5 / tolerance**2)
     # The rows of the grid that are in reach, in a ring.
     windows, gathered = np.empty((side, side, _WEIGHT + 1, _TILE), np.float32), np.empty(side, np.int64)
@@ -114,7 +113,7 @@ def _vote(
         for slot in range(side):
             gathered[slot] = -1
         for y in range(start, stop):
-            line = pixels[top + y, left + first : left + first + count].ravel()
+            line = pixels[y, first : first + count].ravel()
             for x in range(count):
                 red, green, blue = np.float32(line[3 * x]), np.float32(line[3 * x + 1]), np.float32(line[3 * x + 2])
                 own[0, x], own[1, x], own[2, x] = opponents(red, green, blue)
@@ -140,7 +139,7 @@ def _vote(
                 for axis in range(3):
                     for x in range(count):
                         values[axis, x] = sums[axis, x] / max(sums[3, x], np.float32(1e-30))
-            out = result[top + y].reshape(-1)[3 * (left + first) :]
+            out = result[y].reshape(-1)[3 * first :]
             for x in range(count):
                 for axis in range(3):
                     out[3 * x + axis] = np.int32(values[axis, x] + np.float32(0.5))
@@ -176,24 +175,17 @@ def _add_votes(cells: Points, votes: Floats, count: int, sums: PointsOut) -> Non
         sums[3, x] += votes[x]
 
 
-def vote(
-    rgb: Planes, values: Planes, pixels: Pixels, box: tuple[slice, slice], radius: int, tolerance: float, rounds: int
-) -> Pixels:
-    """Gives each of the pixels in the box the value of the cells nearby whose colour is like its own.
+def vote(rgb: Planes, values: Planes, pixels: Pixels, radius: int, tolerance: float, rounds: int) -> Pixels:
+    """Gives each pixel the value of the cells nearby whose colour is like its own.
 
-    The cells, with their `rgb` and `values`, form a grid over the box. Those within `radius` cells vote, and most if
+    The cells, with their `rgb` and `values`, form a grid over the image. Those within `radius` cells vote, and most if
     their colour is within `tolerance`. With no `rounds` the result is their mean: a joint bilateral upsampling (Kopf
     et al.). More rounds give their median, which makes no ring of in-between values around an object.
     """
     grid = np.concatenate([opponent_planes(rgb), values, values[:1]])
     _weigh_by_steadiness(grid)
-    rows, columns = box
-    height, width = rows.stop - rows.start, columns.stop - columns.start
-    result, place = np.zeros_like(pixels), (rows.start, columns.start, height, width)
-    parts = spans(height, min(256, (height + 1) // 2))
-    in_parallel(
-        lambda part: _vote(grid, pixels, place, part.start, part.stop, radius, tolerance, rounds, result), parts
-    )
+    result, parts = np.empty_like(pixels), spans(len(pixels), min(256, (len(pixels) + 1) // 2))
+    in_parallel(lambda part: _vote(grid, pixels, part.start, part.stop, radius, tolerance, rounds, result), parts)
     return result
 
 

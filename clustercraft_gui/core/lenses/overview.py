@@ -16,17 +16,17 @@ Size = tuple[int, int]  # height and width
 
 
 @kernel
-def _average(pixels: Pixels, valid: Flags, left: int, width: int, row: int, rows: int, means: PlanesOut) -> None:
-    """Fills `rows` rows of the means from these pixels, of which `width` columns from `left` are used."""
-    columns = means.shape[2]
+def _average(pixels: Pixels, valid: Flags, row: int, rows: int, means: PlanesOut) -> None:
+    """Fills `rows` rows of the means from these pixels."""
+    width, columns = pixels.shape[1], means.shape[2]
     sums, counts = np.empty(3 * width, np.uint32), np.empty(width, np.uint32)
     for down in range(rows):
         for x in range(width):
             sums[3 * x] = sums[3 * x + 1] = sums[3 * x + 2] = counts[x] = 0
         for y in range(down * len(pixels) // rows, (down + 1) * len(pixels) // rows):
-            line = pixels[y, left : left + width].ravel()
+            line = pixels[y].ravel()
             if len(valid):
-                marks = valid[y, left : left + width]
+                marks = valid[y]
                 for x in range(width):
                     for channel in range(3):
                         sums[3 * x + channel] += line[3 * x + channel] * marks[x]
@@ -63,31 +63,19 @@ def resized_planes(planes: Planes, size: Size, method: Image.Resampling = Image.
     return np.stack([resized(plane, size, method) for plane in planes])
 
 
-def _extent(valid: Flags, across: int) -> slice:
-    places = np.flatnonzero(valid.any(axis=across))
-    return slice(int(places[0]), int(places[-1]) + 1)
-
-
 @dataclass(frozen=True, eq=False)
 class Overview:
-    """It covers the box around the pixels that count, so a small region is seen in more detail."""
+    """It covers the whole image, so that drawing a region does not change the scale at which things are seen."""
 
     pixels: Pixels
     valid: Flags | None
 
-    @lazy
-    def box(self) -> tuple[slice, slice]:
-        if self.valid is None:
-            return slice(0, self.pixels.shape[0]), slice(0, self.pixels.shape[1])
-        return _extent(self.valid, 1), _extent(self.valid, 0)
-
     @property
     def size(self) -> Size:
-        rows, columns = self.box
-        return rows.stop - rows.start, columns.stop - columns.start
+        return self.pixels.shape[0], self.pixels.shape[1]
 
     def grid(self, cells: float) -> Size:
-        """About this many cells, as nearly square as the box allows."""
+        """About this many cells, as nearly square as the image allows."""
         height, width = self.size
         rows = min(max(1, round(math.sqrt(cells * height / width))), max(1, round(cells)))
         return rows, max(1, round(cells / rows))
@@ -95,14 +83,14 @@ class Overview:
     @lazy
     def rgb(self) -> Planes:
         """Red, green and blue at the working size."""
-        (rows, columns), (height, width) = self.box, self.size
+        height, width = self.size
         factor = math.ceil(math.sqrt(height * width / _WORKING_PIXELS))
         means = np.empty((3, math.ceil(height / factor), math.ceil(width / factor)), np.float32)
 
         def fill(part: slice) -> None:
-            own = slice(*(rows.start + end * height // means.shape[1] for end in (part.start, part.stop)))
+            own = slice(*(end * height // means.shape[1] for end in (part.start, part.stop)))
             valid = flag_rows(self.valid, own)
-            _average(self.pixels[own], valid, columns.start, width, part.start, part.stop - part.start, means)
+            _average(self.pixels[own], valid, part.start, part.stop - part.start, means)
 
         in_parallel(fill, spans(means.shape[1], 64))
         return means

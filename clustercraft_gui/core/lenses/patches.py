@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 import numpy as np
+from PIL import Image
 
 from ..model.axes import Axes
 from ..runtime.arrays import Matrix, Pixels, Planes
@@ -15,6 +16,7 @@ _COARSE_CELLS, _FINE_CELLS = 6300, 45_000
 # How far apart two colours may be, roughly in Lab, and still share their value. Single pixels are noisier than cells.
 _COARSE_TOLERANCE, _FINE_TOLERANCE = 8.0, 12.0
 _MEDIAN_ROUNDS = 2
+_BROAD_CELLS, _BROAD_RADIUS = 200, 8  # about half the image
 _WIDE_RADIUS = 9  # coarse cells: about three of the network's patches, which is how far an object's features spill
 _SMOOTH_REACH, _SMOOTH_STEP = 150.0, 0.8  # in fine cells; and the step in colour that still counts as smooth
 
@@ -22,9 +24,23 @@ _SMOOTH_REACH, _SMOOTH_STEP = 150.0, 0.8  # in fine cells; and the step in colou
 def _voted(rgb: Planes, values: Planes, target_rgb: Planes, radius: int, tolerance: float) -> Planes:
     """The values of one grid, brought to another."""
     pixels = np.ascontiguousarray(np.moveaxis(np.nan_to_num(target_rgb) + 0.5, 0, -1), np.uint8)
-    whole = slice(0, pixels.shape[0]), slice(0, pixels.shape[1])
-    voted = vote(rgb, values, pixels, whole, radius, tolerance, _MEDIAN_ROUNDS)
+    voted = vote(rgb, values, pixels, radius, tolerance, _MEDIAN_ROUNDS)
     return np.moveaxis(voted, -1, 0).astype(np.float32, order="C")
+
+
+def _with_thin_parts(values: Planes, rgb: Planes, overview: Overview) -> Planes:
+    """A part thinner than a patch gets only some of its object's value. Its colour says what the rest is.
+
+    So a cell that leans away from its surroundings, towards the value that its colour has further off, takes that.
+    """
+    size, broad = (values.shape[1], values.shape[2]), overview.grid(_BROAD_CELLS)
+    broad_values = resized_planes(np.where(np.isnan(rgb), rgb, values), broad, Image.Resampling.BOX)
+    by_colour = _voted(overview.rgb_at(broad), broad_values, rgb, _BROAD_RADIUS, _COARSE_TOLERANCE)
+    around = resized_planes(broad_values, size)
+    leaning = ((values - around) * (by_colour - around)).sum(axis=0) / (((by_colour - around) ** 2).sum(axis=0) + 100)
+    # A cell that is nearly there already keeps its own shade.
+    pull = np.interp(np.nan_to_num(leaning), (0, 0.15, 0.7, 0.9), (0, 1, 1, 0)).astype(np.float32)
+    return np.asarray(values + (by_colour - values) * pull)
 
 
 def _at_full_size(values: Planes, overview: Overview) -> Pixels:
@@ -34,13 +50,14 @@ def _at_full_size(values: Planes, overview: Overview) -> Pixels:
     values = resized_planes(values, (coarse.shape[1], coarse.shape[2]))
     for _ in range(2):
         values = _voted(coarse, values, coarse, _WIDE_RADIUS, _COARSE_TOLERANCE)
-    values = level(fine, _voted(coarse, values, fine, 3, _COARSE_TOLERANCE), _SMOOTH_REACH, _SMOOTH_STEP)
+    values = _with_thin_parts(_voted(coarse, values, fine, 3, _COARSE_TOLERANCE), fine, overview)
+    values = level(fine, values, _SMOOTH_REACH, _SMOOTH_STEP)
     values = _voted(fine, values, fine, 2, _FINE_TOLERANCE)
     if overview.rgb.shape[1:] == overview.size:
-        return vote(fine, values, overview.pixels, overview.box, 1, _FINE_TOLERANCE, _MEDIAN_ROUNDS)
+        return vote(fine, values, overview.pixels, 1, _FINE_TOLERANCE, _MEDIAN_ROUNDS)
     values = _voted(fine, values, overview.rgb, 1, _FINE_TOLERANCE)
     # On all pixels a median would take three times as long, and the band of mixed values is thin by now.
-    return vote(overview.rgb, values, overview.pixels, overview.box, 1, _FINE_TOLERANCE, 0)
+    return vote(overview.rgb, values, overview.pixels, 1, _FINE_TOLERANCE, 0)
 
 
 @dataclass(frozen=True, eq=False)

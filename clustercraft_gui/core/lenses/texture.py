@@ -28,12 +28,12 @@ _SHRINKAGE = 0.01
 
 def _grey(overview: Overview) -> Raster:
     """From 1 to 255, and 0 where a pixel does not count."""
-    pixels, grey = overview.pixels[overview.box], np.empty(overview.size, np.uint8)
+    pixels, grey = overview.pixels, np.empty(overview.size, np.uint8)
 
     def convert(rows: slice) -> None:
         grey[rows] = np.asarray(Image.fromarray(pixels[rows]).convert("L")).clip(1)
         if overview.valid is not None:
-            grey[rows] *= overview.valid[overview.box][rows]
+            grey[rows] *= overview.valid[rows]
 
     in_parallel(convert, strips(grey.shape))
     return grey
@@ -106,6 +106,7 @@ def texture_features(pixels: Pixels, valid: Flags | None) -> PatchFeatures:
 def texture_axes(samples: Sequence[Sample]) -> Axes:
     """The axes that vary most between regions for how much they vary within one (Green's minimum noise fraction)."""
     sample = pooled(samples, _MOST_SAMPLES)
+    # The scales that are too coarse for an image are zero in its sample.
     shared = np.all([each.values.any(axis=0) for each in samples], axis=0)
     values, noise = sample.values * shared, mean_products(sample.jitter * shared)
     noise += np.eye(len(noise)) * (_SHRINKAGE * np.trace(noise) / max(1, shared.sum()) + 1e-6)

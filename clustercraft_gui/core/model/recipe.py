@@ -185,20 +185,29 @@ class Recipe:
 
         Classes and picked colours are places on the lens's axes. They keep those axes, and are lost with the lens.
         """
-        bare = replace(self.settings, **{"locks": (), "starts": (), **changes})
-        if bare.lens_choice == self.settings.lens_choice:
-            settings, classes, anchors = replace(self.settings, **changes), self.classes, self.anchors
-            axes = self.axes if anchors or settings.locks or settings.starts else None
-        else:
-            settings, classes, anchors, axes = bare, (), (), None
+        unpicked = replace(self.settings, **{"locks": (), "starts": (), **changes})
+        if unpicked.lens_choice != self.settings.lens_choice:
+            return replace(self._without_edits(), settings=unpicked)
         levels = self.levels if self.levels and self.levels.chosen else None
-        unfitted = replace(self, levels=levels, centroids=None, learned_from=(), seen=None)
-        return replace(unfitted, settings=settings, classes=classes, anchors=anchors, axes=axes)
+        settings = replace(self.settings, **changes)
+        recipe = replace(self, settings=settings, levels=levels, centroids=None, learned_from=(), seen=None)
+        return recipe if recipe.has_edits else replace(recipe, anchors=(), axes=None)
+
+    def with_shown_bands(self, numbers: tuple[int, int, int]) -> "Recipe":
+        """Every lens but bands sees what is shown, so for those this is like another lens."""
+        if numbers == self.shown_bands:
+            return self
+        recipe = self if self.settings.by == "bands" else self._without_edits()
+        return replace(recipe, shown_bands=numbers, levels=self.levels if self.levels and self.levels.chosen else None)
 
     @property
-    def is_steered(self) -> bool:
-        """Whether it has anything that another lens would lose."""
-        return bool(self.classes or self.anchors or self.settings.locks or self.settings.starts)
+    def has_edits(self) -> bool:
+        """Whether it has classes, recoloured clusters or picked colours, all of which hold under one lens only."""
+        is_painted = any(anchor.paint for anchor in self.anchors)
+        return bool(self.classes or is_painted or self.settings.locks or self.settings.starts)
+
+    def _without_edits(self) -> "Recipe":
+        return replace(self, classes=(), anchors=()).with_settings(locks=(), starts=())
 
     def with_picked(self, colours: Sequence[Colour], *, locked: bool) -> "Recipe":
         """Adds locked or starting colours, raising k if they need the room."""

@@ -55,7 +55,7 @@ class Settings:
 
     @property
     def lens_choice(self) -> tuple[Lens, tuple[int, ...]]:
-        """All that decides what k-means sees."""
+        """The lens, with the bands that it counts."""
         return self.by, self.bands if self.by == "bands" else ()
 
 

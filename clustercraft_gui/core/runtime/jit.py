@@ -10,7 +10,7 @@ from collections.abc import Callable
 from contextlib import suppress
 from functools import cached_property
 from pathlib import Path
-from typing import Any, TypeVar, cast, get_args, get_origin, get_type_hints
+from typing import Any, TypeVar, cast, get_type_hints
 
 import numpy as np
 from platformdirs import user_cache_path
@@ -62,8 +62,6 @@ def _argument_type(hint: Any) -> Any:
         return numba.int64
     if hint is float:
         return numba.float64
-    if get_origin(hint) is tuple:
-        return numba.types.Tuple([_argument_type(item) for item in get_args(hint)])
     dtype, dimensions, written = hint.__metadata__
     return numba.types.Array(getattr(numba, dtype), dimensions, "C", readonly=not written)
 

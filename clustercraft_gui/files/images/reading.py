@@ -23,10 +23,15 @@ from .decoders import decode, may_be_deep
 from .profiles import curve_table, to_srgb
 
 ImageLike = PathLike | Image.Image | NDArray[Any]
+LEFT_OUT_NOTE = "left out"
 
 
 def rough_share(share: float) -> str:
     return "under 1%" if share < 0.005 else "over 99%" if 0.995 < share < 1 else f"{share:.0%}"
+
+
+def left_out_note(valid: Flags, cause: str) -> str:
+    return f"{rough_share(1 - np.count_nonzero(valid) / valid.size)} {cause}, {LEFT_OUT_NOTE}"
 
 
 def _declared_bits(decoded: Decoded) -> int | None:
@@ -132,8 +137,13 @@ def _showing(decoded: Decoded, numbers: tuple[int, ...]) -> Decoded:
     bands, samples = decoded.bands, decoded.content
     if bands is None or not isinstance(samples, Samples) or numbers == bands.shown:
         return decoded
+    if len(bands.not_empty(numbers)) < len(numbers):
+        raise FileError("A band that has no data cannot be shown.")
     array = bands.pick(numbers) if samples.alpha is None else np.dstack([bands.pick(numbers), samples.alpha])
-    content, notes = replace(samples, array=array), (shown_as_colours(numbers),)
+    content, notes = (
+        replace(samples, array=array, mode="RGB" + samples.mode[len(samples.colour_mode) :]),
+        (shown_as_colours(numbers),),
+    )
     has_data, bands = bands.with_data(numbers), replace(bands, shown=numbers)
     return replace(decoded, content=content, space=None, has_data=has_data, notes=notes, bands=bands)
 
@@ -168,7 +178,7 @@ def _develop(decoded: Decoded, given: Levels | None) -> Picture:
     pixels, opaque = _srgb_pixels(decoded, levels, notes), None
     if visible is not None:
         cause = "transparent" if decoded.has_data is None else "without data"
-        notes.append(f"{rough_share(1 - np.count_nonzero(visible) / visible.size)} {cause}, left out")
+        notes.append(left_out_note(visible, cause))
         opaque = read_only(np.ascontiguousarray(turning.upright(visible, turn)))
     if decoded.frames > 1:
         notes.append(f"first of {decoded.frames} pages or frames")
@@ -189,10 +199,10 @@ def _from_band_array(array: NDArray[Any]) -> Decoded:
     if 2 * height < min(width, count):
         raise FileError(f"an array of shape {array.shape} seems to have its bands first; move them to the last axis")
     check_band_count(count, height * width)
-    decoded = decode_image(array[..., :3])
-    missing = np.ma.getmaskarray(array).any(axis=2) if np.ma.is_masked(array) else None
-    bands = Bands(copied(np.asarray(array)), (1, 2, 3), present=None if missing is None else np.asarray(~missing))
-    return replace(decoded, bands=bands, notes=(shown_as_colours(bands.shown),))
+    values = np.ma.filled(array.astype(np.float64), np.nan) if np.ma.is_masked(array) else copied(np.asarray(array))
+    from_array(values[..., :1])  # refuses what are no numbers
+    bands = Bands(values, (1, 2, 3)).showing_data()
+    return Decoded(from_array(bands.pick(bands.shown)), notes=(shown_as_colours(bands.shown),), bands=bands)
 
 
 def decode_image(image: ImageLike | bytes) -> Decoded:

@@ -142,12 +142,14 @@ def _content(page: Any, array: NDArray[Any], channels: int) -> Decoded:
         raise FileError(f"it has only {count} of the {used} bands of {mode}; save it as grey or RGB")
     named = _named_colours(page, alpha) if mode in ("L", "RGB") else ()
     bands = Bands(values, named or tuple(range(1, used + 1)), _no_data(page))
+    bands = bands.showing_data() if mode in ("L", "RGB") else bands
     is_in_order = bands.shown == tuple(range(1, used + 1))
     notes: tuple[str, ...] = ()
     if (mode == "L" and used > 1) or not is_in_order:
         notes = (shown_as_colours(bands.shown),)
     colours = values[..., :used] if is_in_order else bands.pick(bands.shown)
-    has_data = None if bands.no_data is None else bands.with_data(bands.shown)
+    shown = Bands(colours, (), bands.no_data)
+    has_data = None if bands.no_data is None else shown.with_data(shown.numbers)
     if mode not in ("L", "RGB"):
         notes += tuple(bands.note_on_others(bands.shown))
         if alpha is not None:
@@ -157,7 +159,7 @@ def _content(page: Any, array: NDArray[Any], channels: int) -> Decoded:
     if mode == "LAB":
         notes += ("Lab converted",) if colours.dtype.kind == "f" else ()
         return Decoded(_lab_content(colours), has_data=has_data, notes=notes)
-    is_ordinary = mode not in ("L", "RGB") or count == 1 or (mode == "RGB" and count == 3 and values.itemsize == 1)
+    is_ordinary = mode not in ("L", "RGB") or (count == Image.getmodebands(mode) and values.itemsize == 1)
     if mode == "L" and used > 1:
         mode = "RGB"
         colours = np.dstack([colours, np.zeros_like(colours[..., 0])]) if used == 2 else colours

@@ -52,12 +52,11 @@ class Examples:
 
 def read_example(image: Path, found: ImageSet, levels: Levels | None) -> tuple[Source, GroundTruth | None]:
     picture = read_picture(image, levels)
-    return Source(picture, levels, found.regions.get(image)), read_truth(
-        found.masks[image], picture
-    ) if found.masks else None
+    truth = read_truth(found.masks[image], picture) if found.masks else None
+    return Source(picture, own_region=found.regions.get(image)), truth
 
 
-def shared_axes(images: Sequence[Path], found: ImageSet, recipe: Recipe, levels: Levels | None) -> Axes | None:
+def shared_axes(images: Sequence[Path], found: ImageSet, recipe: Recipe) -> Axes | None:
     """The axes of the recipe's lens, fitted on images from all over the set. No mask is looked at."""
     if recipe.axes or recipe.settings.by == "colour":
         return recipe.axes
@@ -65,10 +64,9 @@ def shared_axes(images: Sequence[Path], found: ImageSet, recipe: Recipe, levels:
 
     def sample_of(image: Path) -> Sample | None:
         try:
+            source = Source(read_picture(image, recipe.levels), own_region=found.regions.get(image))
             with refusing("learn from", image):
-                return (
-                    Source(read_picture(image, levels), levels, found.regions.get(image)).scene(recipe).features.sample
-                )
+                return source.scene(recipe).features.sample
         except FileError as error:
             failures.append(error.with_traceback(None))
             return None
@@ -82,7 +80,7 @@ def shared_axes(images: Sequence[Path], found: ImageSet, recipe: Recipe, levels:
     return fit_axes(recipe.settings.by, [sample for sample in samples if sample.values.shape[1] == usual])
 
 
-def pool_examples(images: Sequence[Path], found: ImageSet, recipe: Recipe, levels: Levels | None) -> Examples:
+def pool_examples(images: Sequence[Path], found: ImageSet, recipe: Recipe) -> Examples:
     """A file that cannot be used is skipped with a note, unless none can."""
     count = min(FOLDS, len(images))
     folds, lock = [Fold(list(images[first::count])) for first in range(count)], threading.Lock()
@@ -90,7 +88,7 @@ def pool_examples(images: Sequence[Path], found: ImageSet, recipe: Recipe, level
 
     def add(index: int) -> tuple[tuple[TruthValue, ...], Levels | None, int] | None:
         try:
-            source, truth = read_example(images[index], found, levels)
+            source, truth = read_example(images[index], found, recipe.levels)
             with refusing("learn from", images[index]):
                 counted = source.counted(recipe)
                 parts = counted.colours_by_value(truth) if truth else [counted.colours]
@@ -100,7 +98,7 @@ def pool_examples(images: Sequence[Path], found: ImageSet, recipe: Recipe, level
         with lock:
             for value, colours in zip(truth.values if truth else [None], parts, strict=True):
                 folds[index % count].by_value[value] += colours
-        return truth.values if truth else (), source.picture.levels, source.picture.width * source.picture.height
+        return truth.values if truth else (), counted.picture.levels, source.picture.width * source.picture.height
 
     read = in_parallel(counting(add, "Learning, 1 of 4: reading images", len(images)), range(len(images)))
     usable = [image for image in images if image not in failures]
@@ -111,7 +109,7 @@ def pool_examples(images: Sequence[Path], found: ImageSet, recipe: Recipe, level
     for fold in folds:
         fold.images = [image for image in fold.images if image not in failures]
     if len(set(own_levels) - {None}) > 1 or not all(fold.images for fold in folds):
-        again = pool_examples(usable, found, recipe, widest(own_levels))
+        again = pool_examples(usable, found, replace(recipe, levels=widest(own_levels)))
         return replace(again, notes=[*notes, *again.notes])
     return Examples(
         usable, folds, ValueSet(values), widest(own_levels), float(np.median(pixels)), notes, values, recipe.axes

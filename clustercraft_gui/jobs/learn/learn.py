@@ -52,8 +52,8 @@ def learn_recipe(found: ImageSet, recipe: Recipe, fixed: Collection[str] = (), l
         # New centroids would move the borders between classes that someone has checked by eye.
         return Learned(recipe, tuple(images), tuple(found.notes), unchanged=True)
     recipe = recipe.with_settings()
-    levels = recipe.levels or levels
-    examples = pool_examples(images, found, replace(recipe, axes=shared_axes(images, found, recipe, levels)), levels)
+    scaled = replace(recipe, levels=recipe.levels or (None if recipe.shown_bands else levels))
+    examples = pool_examples(images, found, replace(scaled, axes=shared_axes(images, found, scaled)))
     images, notes = examples.images, [*found.notes, *examples.notes]
     teacher, sources = Teacher(examples, recipe), tuple(identify(image) for image in images)
     levels = recipe.levels or examples.levels

@@ -79,7 +79,7 @@ def _with_cleanups(
         assert truth
         scores = []
         for candidate, cleanup in pairs:
-            recipe = replace(candidate.by_fold[fold], cleanup=cleanup)
+            recipe = replace(candidate.by_fold[fold], cleanup=cleanup, levels=teacher.examples.levels)
             comparison = Comparison(derive(source, recipe).labelling, truth)
             overlap = teacher.examples.values.widen(comparison.overlap, truth.values)
             scores.append(score(overlap, teacher.classes, recipe.classes))

@@ -56,4 +56,4 @@ class Comparison:
     def as_classes_of(self, recipe: Recipe) -> Recipe:
         """The recipe, with the clusters' best match to the ground truth as its classes."""
         classes, numbers = as_classes(score(self.cluster_overlap, self.classes))
-        return with_classes(self.labelling.pinned(recipe), classes, self.labelling.anchor_colours, numbers)
+        return with_classes(self.labelling.with_own_axes(recipe), classes, self.labelling.anchor_colours, numbers)

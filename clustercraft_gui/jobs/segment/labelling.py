@@ -59,15 +59,16 @@ class Labelling:
     def anchors(self) -> list[Anchor]:
         return nearest_anchors(self.recipe, *self.anchor_colours)
 
-    def pinned(self, recipe: Recipe) -> Recipe:
+    def with_own_axes(self, recipe: Recipe) -> Recipe:
         """The recipe on these axes, so that what is made of these clusters keeps its meaning."""
-        is_current = recipe.settings.lens_choice == self.recipe.settings.lens_choice
+        own = self.recipe
+        is_current = (recipe.settings.lens_choice, recipe.shown_bands) == (own.settings.lens_choice, own.shown_bands)
         require(is_current and recipe.axes in (None, self.counted.axes), "The clusters are about to change; try again.")
         return replace(recipe, axes=self.counted.axes)
 
     def with_edited_clusters(self, recipe: Recipe, labels: Collection[int], **changes: Any) -> Recipe:
         """Sets `class_number` or `paint` for these clusters."""
-        return edit_clusters(self.pinned(recipe), self.anchor_colours, labels, **changes)
+        return edit_clusters(self.with_own_axes(recipe), self.anchor_colours, labels, **changes)
 
     @property
     def part_count(self) -> int:

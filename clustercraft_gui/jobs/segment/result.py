@@ -49,7 +49,7 @@ class Result(Frame):
         """What was done to read and segment the image."""
         calibration = self.picture.calibration
         no_area = [calibration.note] if calibration.note and not self.recipe.scale else []
-        return [*self.picture.notes, *self.counted.scene.notes, *no_area, *self.chosen, *self.run.notes]
+        return [*self.counted.scene.notes, *no_area, *self.chosen, *self.run.notes]
 
     @property
     def notes(self) -> list[str]:

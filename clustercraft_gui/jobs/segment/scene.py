@@ -2,8 +2,6 @@
 
 from dataclasses import dataclass
 
-import numpy as np
-
 from ...core.lenses.bands import BandFeatures
 from ...core.lenses.content import content_features
 from ...core.lenses.lens import Features, fit_axes
@@ -13,11 +11,11 @@ from ...core.model.bands import Bands, named_bands
 from ...core.model.picture import Picture
 from ...core.model.region import Region
 from ...core.model.settings import Lens
-from ...core.model.text import count_of
 from ...core.runtime.arrays import Flags, in_both
 from ...core.runtime.errors import FileError
 from ...core.runtime.memo import lazy
 from ...files.content_model import load_network
+from ...files.images.reading import LEFT_OUT_NOTE, left_out_note
 
 
 @dataclass(frozen=True, eq=False)
@@ -74,19 +72,17 @@ class Scene:
 
     @lazy
     def notes(self) -> list[str]:
-        """Which of a file's bands k-means sees."""
-        bands = self.picture.bands
+        """How the picture was read, and which of its bands k-means sees."""
+        bands, notes = self.picture.bands, list(self.picture.notes)
         if bands is None:
-            return []
+            return notes
         if self.lens != "bands":
-            return bands.note_on_others(bands.shown)
-        notes = [f"clustered on {named_bands(self._counted_bands)} of {len(bands.numbers)}"]
+            return [*notes, *bands.note_on_others(bands.shown)]
+        # The picture knows only the gaps of the bands that it shows.
+        notes = [note for note in notes if not note.endswith(LEFT_OUT_NOTE)]
+        notes.append(f"clustered on {named_bands(self._counted_bands)} of {len(bands.numbers)}")
         if empty := [number for number in self.chosen_bands or bands.numbers if number not in self._counted_bands]:
             notes.append(f"no data in {named_bands(empty)}")
-        if (gaps := _left_out(self._with_data) - _left_out(self.picture.opaque)) > 0:
-            notes.append(f"{count_of(gaps, 'pixel')} without data in a band that is not shown, left out")
+        if self._with_data is not None:
+            notes.append(left_out_note(self._with_data, "without data"))
         return notes
-
-
-def _left_out(valid: Flags | None) -> int:
-    return 0 if valid is None else valid.size - int(np.count_nonzero(valid))

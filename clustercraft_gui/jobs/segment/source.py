@@ -88,8 +88,7 @@ class Source:
     cleaned: Memo[Raster] = field(default_factory=Memo)
     _run: Memo[Run] = field(default_factory=Memo)
     _counted: Memo[Counted] = field(default_factory=Memo)
-    _developed: Memo[Picture] = field(default_factory=Memo)
-    _scenes: dict[Lens, Memo[Scene]] = field(default_factory=lambda: {lens: Memo() for lens in LENSES})
+    _developed: Memo[tuple[Picture, dict[Lens, Memo[Scene]]]] = field(default_factory=Memo)
 
     def for_trials(self) -> "Source":
         """Shares what is there, but keeps its own runs and counts, so that trying others evicts none that is in use."""
@@ -97,11 +96,14 @@ class Source:
 
     def scene(self, recipe: Recipe) -> Scene:
         """Each lens keeps its own, so going back to one does not describe the picture again."""
-        levels = (recipe.levels or self.set_levels) if self.picture.is_deep else None
         shown = recipe.shown_bands if self.picture.bands else None
-        picture = self._developed.get((levels, shown), lambda: self.picture.developed(levels, shown))
+        # A set's levels are those of the bands that its files show by themselves.
+        levels = (recipe.levels or (None if shown else self.set_levels)) if self.picture.is_deep else None
+        picture, scenes = self._developed.get(
+            (levels, shown), lambda: (self.picture.developed(levels, shown), {lens: Memo() for lens in LENSES})
+        )
         inputs = picture, joined(recipe.region, self.own_region), *recipe.settings.lens_choice
-        return self._scenes[recipe.settings.by].get(inputs, lambda: Scene(*inputs))
+        return scenes[recipe.settings.by].get(inputs, lambda: Scene(*inputs))
 
     def counted(self, recipe: Recipe) -> Counted:
         """The scene on the recipe's axes or, if it has none, on its own."""

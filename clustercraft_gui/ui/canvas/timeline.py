@@ -12,29 +12,24 @@ from ..widgets.theme import set_icon
 from .playback import SECONDS, Player
 
 _PHASES = {
-    "start": "Start: each pixel takes the nearest starting colour",
-    "search": "Searching: centroids move to the means of groups of similar colours",
+    "start": "Start: each pixel takes the nearest starting centroid",
+    "search": "Searching: centroids move to the means of groups of similar pixels",
     "escape": "Escape: a little-used centroid jumps to where the error is large",
     "exact": "Exact iteration on every pixel",
 }
 
 
 def caption(frame: Frame, by_hand: bool) -> str:
-    words = _caption_for_colour(frame, by_hand)
-    return words if frame.by == "colour" else words.replace("colour", "lens colour")
-
-
-def _caption_for_colour(frame: Frame, by_hand: bool) -> str:
     steps, number = frame.run.steps, frame.step_number
     if frame.is_cleaned:
         return f"Cleaned up · {frame.run.outcome}"
     if frame.updated and steps[number + 1].phase == "escape":
         return _PHASES["escape"]
     if frame.updated:
-        return "Update: each centroid moves to the mean colour of its pixels"
+        return "Update: each centroid moves to the mean of its pixels"
     if number == len(steps) - 1:
         return frame.run.outcome
-    return "Assign: each pixel joins the centroid nearest to its colour" if by_hand else _PHASES[steps[number].phase]
+    return "Assign: each pixel joins its nearest centroid" if by_hand else _PHASES[steps[number].phase]
 
 
 class Timeline(QFrame):

@@ -1,6 +1,7 @@
 """What pixels are clustered by, and the choice of bands."""
 
-from dataclasses import replace
+from collections.abc import Iterator
+from contextlib import contextmanager
 from functools import partial
 
 from PySide6.QtCore import QSignalBlocker
@@ -64,7 +65,7 @@ class LensPanel(QWidget):
         recipe, bands = self._document.recipe, self._bands
         by = recipe.settings.by
         for lens, each in self.lenses.items():
-            is_offered = lens != "bands" or by == "bands" or bands is not None
+            is_offered = lens != "bands" or by == "bands" or (bands is not None and len(bands.numbers) > 1)
             each.setChecked(lens == by)
             each.setEnabled(is_offered and (lens == by or not recipe.frozen))
             self.buttons[lens].setHidden(not is_offered)
@@ -74,8 +75,9 @@ class LensPanel(QWidget):
         self.counted.setPlaceholderText(f"All {len(bands.numbers)}, or such as 1-3, 5" if bands else "All")
         if not self.counted.isModified():
             self.counted.setText(band_list(recipe.settings.bands))
-        self._shown_row.setVisible(bands is not None and len(bands.shown) == 3)
-        if bands and len(bands.shown) == 3:
+        has_choice = bands and len(bands.shown) == 3 and (len(bands.numbers) > 3 or by == "bands" or recipe.shown_bands)
+        self._shown_row.setVisible(bool(has_choice))
+        if bands and has_choice:
             self._shown_row.setEnabled(by == "bands" or not recipe.frozen)
             for spin, number in zip(self.shown, recipe.shown_bands or bands.shown, strict=True):
                 with QSignalBlocker(spin):
@@ -99,11 +101,16 @@ class LensPanel(QWidget):
             self._change(by="content")
 
     def _change(self, **changes: object) -> None:
-        document, before = self._document, self._document.recipe
-        document.edit_settings("Change the lens", None, **changes)
-        if before.is_steered and not document.recipe.is_steered:
-            document.conclude(
-                "Classes and picked colours belong to the lens that they were made with. Undo brings them back."
+        with self._saying_what_is_lost():
+            self._document.edit_settings("Change the lens", None, **changes)
+
+    @contextmanager
+    def _saying_what_is_lost(self) -> Iterator[None]:
+        had_edits = self._document.recipe.has_edits
+        yield
+        if had_edits and not self._document.recipe.has_edits:
+            self._document.conclude(
+                "Classes and picked colours belong to what they were made on. Undo brings them back."
             )
 
     def _count_bands(self) -> None:
@@ -121,7 +128,8 @@ class LensPanel(QWidget):
 
     def _show_bands(self) -> None:
         red, green, blue = (round(spin.value()) for spin in self.shown)
-        self._document.set_recipe("Show other bands", replace(self._document.recipe, shown_bands=(red, green, blue)))
+        with self._saying_what_is_lost():
+            self._document.set_recipe("Show other bands", self._document.recipe.with_shown_bands((red, green, blue)))
 
 
 def _titled(title: str, *controls: QWidget) -> QWidget:

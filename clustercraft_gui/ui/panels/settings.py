@@ -72,6 +72,7 @@ class SettingsPanel(QWidget):
         self.lightness.setEnabled(settings.working_space == "lab")
         self.start.display(_GIVEN if settings.starts else settings.init)
         self.colours.setText(", ".join(settings.starts))
+        self.colours.setEnabled(settings.by == "colour")
         self._form.setRowVisible(self.colours, bool(settings.starts))
         self.seed.display(settings.seed)
         self.tol.display(settings.tol)

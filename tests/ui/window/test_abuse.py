@@ -21,7 +21,7 @@ from clustercraft_gui.project import autosave
 from clustercraft_gui.ui import crashes, workers
 from clustercraft_gui.ui.widgets.remembered import recent_files
 from clustercraft_gui.ui.window.main_window import MainWindow
-from tests.scenes import disc, leaf_folder, photo, save
+from tests.scenes import disc, leaf_folder, photo, save, save_bands, spectra
 from tests.ui.driver import LEFT, SAMPLES, Driver
 
 ACTIONS = int(os.environ.get("CLUSTERCRAFT_ACTIONS", "400"))
@@ -38,6 +38,7 @@ def make_files(folder):
         save(np.zeros((1, 1, 3), np.uint8), folder / "dot.png"),
         save(photo(2)[..., 0] * np.uint16(9), folder / "deep.png"),
         save(np.dstack([photo(3, 90, 120), disc() * np.uint8(255)]), folder / "cutout.png"),
+        save_bands(spectra()[0], folder / "bands.tif"),
     ]
     extras = [
         folder / name
@@ -125,6 +126,8 @@ def moves(app, random, folder, files, masks):
             side.settings.space, side.settings.start, side.clusters.palette_choice, side.classes.pairing, film.mode
         ),
         lambda: press(*timeline.menu_actions),
+        lambda: press(*side.lens.lenses.values(), side.lens.lenses["colour"]),
+        lambda: random.choice(side.lens.shown).setValue(random.randint(1, 7)),
         lambda: press(window.history.undo, window.history.undo, window.history.redo),
         lambda: press(*window.views.styles.values(), *window.views.zoom_actions, window.views.deselect),
         lambda: press(
