@@ -23,7 +23,6 @@ FILE = "model.safetensors"
 MEGABYTES = 88
 FOLDER_VARIABLE = "CLUSTERCRAFT_MODEL"
 _SHA256 = "ae1e99fcefd534ed978cdeb8326f08030c96e28b7a81ffcbc98a857c84d14be1"
-_ADVICE = "choose Content to get it"
 
 _loading = threading.Lock()
 _loaded: Memo[Network] = Memo()
@@ -79,7 +78,7 @@ def _load(places: tuple[Path, ...]) -> Network:
             with safe_open(path, "numpy") as file:
                 weights = {name: file.get_tensor(name) for name in file.keys()}  # noqa: SIM118
             return Network({name: (RESOURCES / "network" / f"{name}.onnx").read_bytes() for name in GRAPHS}, weights)
-    raise ModelError(f"{flaw}." if named_folder() else f"{flaw}; {_ADVICE}.")
+    raise ModelError(f"{flaw}.")
 
 
 def load_network() -> Network:

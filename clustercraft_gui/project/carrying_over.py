@@ -161,11 +161,12 @@ def _checked(opening: Opening) -> Opening:
 
 
 def _with_lens_for(settings: Settings, photo: OpenPhoto) -> Settings:
-    """Texture and content stay chosen. Between colour and bands, the file decides."""
+    """A file with many bands gets the bands lens, and only such a file. Otherwise the chosen lens stays."""
     settings = replace(settings, bands=())
-    if settings.by in ("colour", "bands"):
-        with suppress(FileError):  # it is reported when the photo is shown
-            return replace(settings, by=default_lens(photo.picture()))
+    with suppress(FileError):  # it is reported when the photo is shown
+        default = default_lens(photo.picture())
+        if "bands" in (default, settings.by):
+            return replace(settings, by=default)
     return settings
 
 

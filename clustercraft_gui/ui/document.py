@@ -18,6 +18,7 @@ from ..core.model.recipe import Recipe
 from ..core.model.text import shown
 from ..core.runtime.errors import ClusterCraftError, FileError
 from ..core.scoring.ground_truth import GroundTruth
+from ..files.content_model import ModelError
 from ..files.projects.contents import Contents
 from ..files.sets.image_set import ImageSet
 from ..files.truth.reading import MaskSource
@@ -58,6 +59,7 @@ class Document(QObject):
     hovered = Signal(object)  # (x, y) in the image, or None
     told = Signal(str, str)  # a message, and its kind: "passing", "lasting" or "failure"
     offered = Signal(str, str, object)  # a message, the text of a button, and what that does
+    model_needed = Signal()
     files_may_have_changed = Signal()
     saving_failed = Signal(str)  # why; or nothing, once it works again
 
@@ -229,14 +231,22 @@ class Document(QObject):
             return
         mask, is_first = contents.photo.mask, self.result is None
 
-        def work() -> tuple[Result, str]:
-            finished = result().prepared()
+        def work() -> Callable[[], None]:
+            try:
+                finished = result().prepared()
+            except ModelError as error:
+                return partial(self._wait_for_model, str(error))
             if is_first:
                 load_drawing_kernels()
-            return finished, photo.ground_truth(mask)[1]
+            return partial(self._accept, contents, finished, photo.ground_truth(mask)[1], play)
 
         title = f"Opening {shown(photo.path)}" if is_first else "Segmenting"
-        self.live.replace(title, work, lambda outcome: self._accept(contents, *outcome, play))
+        self.live.replace(title, work, lambda show: show())
+
+    def _wait_for_model(self, problem: str) -> None:
+        """The contents stay as they are, so that their classes are not lost for want of a file."""
+        self._show_nothing(problem)
+        self.model_needed.emit()
 
     def _accept(self, contents: Contents, result: Result, mask_problem: str, play: bool) -> None:
         previous, self.result, self._shown, self.problem = self.result, result, contents, ""

@@ -16,6 +16,8 @@ _COLOUR_BLIND = (
     *("#332288", "#dddddd", "#882255", "#44aa99", "#999933", "#aa4499", "#117733", "#ddcc77"),
 )
 _VIRIDIS = ("#440154", "#472d7b", "#3b528b", "#2c728e", "#21918c", "#28ae80", "#5ec962", "#addc30", "#fde725")
+_DARK = 30  # below this lightness, a screen shows little of a hue
+_ALIKE = 0.7  # of a clear difference
 _CLEAR_DIFFERENCE, _FEW = 25, 8  # in Lab; and up to how many clusters all of it is kept
 
 
@@ -47,13 +49,14 @@ def told_apart(colours: Sequence[Colour]) -> list[Colour]:
     gap = _CLEAR_DIFFERENCE * min(1, (_FEW / len(colours)) ** 0.4)  # many colours cannot all be far apart
     names, spare = _spare_colours()
     lab = coordinates(colours, "lab").T.astype(np.float32)
-    drawn, is_free = list(colours), np.full(len(names), True)
+    lab[1:] *= (lab[0] / _DARK).clip(0, 1)
+    drawn, is_free = list(colours), spare[0] > _DARK
 
     def distances(points: Points, label: int) -> Floats:
         return np.asarray(np.sqrt(((points - lab[:, label, None]) ** 2).sum(axis=0)))
 
     for label in range(len(colours)):
-        if (distances(lab[:, :label], label) < gap).any() and is_free.any():
+        if (distances(lab[:, :label], label) < _ALIKE * gap).any() and is_free.any():
             nearest = int(np.where(is_free, distances(spare, label), np.inf).argmin())
             drawn[label], lab[:, label] = names[nearest], spare[:, nearest]
         is_free &= distances(spare, label) >= gap

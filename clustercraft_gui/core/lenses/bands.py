@@ -1,23 +1,19 @@
 """The bands lens: all of a file's bands, from their full depth."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import numpy as np
 
 from ..model.axes import Axes
 from ..model.bands import Bands, named_bands
-from ..runtime.arrays import Counts, Flags, Matrix, Pixels
+from ..runtime.arrays import Counts, Flags, Pixels
 from ..runtime.errors import FileError
-from ..runtime.memo import lazy
+from ..runtime.memo import Memo, lazy
 from ..runtime.parallel import in_parallel
 from ..runtime.progress import counting
-from .fitting import Sample, best_directions, mean_products, pooled, spanning
-
-_SAMPLED_VALUES = 4_000_000
-_MOST_PIXELS = 100_000
-_CLEANEST = 0.2  # no band is taken to have less noise than this share of its spread, so that none drowns the rest
-_ODD_SHARE = 0.001
+from .band_axes import doubt_about_bands, sample_size
+from .fitting import Sample
 
 
 def _sampled_pixels(valid: Flags | None, pixels: int, most: int) -> Counts:
@@ -33,28 +29,28 @@ def _sampled_pixels(valid: Flags | None, pixels: int, most: int) -> Counts:
     )
 
 
-def _sample_size(bands: int) -> int:
-    return min(_MOST_PIXELS, _SAMPLED_VALUES // bands)
-
-
 @dataclass(frozen=True, eq=False)
 class BandFeatures:
     bands: Bands
     counted: Sequence[int]
     valid: Flags | None
+    _doubt: Memo[str] = field(default_factory=Memo)
 
     @lazy
     def sample(self) -> Sample:
         """A band that does not count is NaN."""
         values = self.bands.values
         height, width, count = values.shape
-        y, x = np.divmod(_sampled_pixels(self.valid, height * width, _sample_size(count)), width)
+        y, x = np.divmod(_sampled_pixels(self.valid, height * width, sample_size(count)), width)
         is_counted = np.isin(self.bands.numbers, self.counted)
         own, jitter = np.where(is_counted, values[y, x].astype(np.float64), np.nan), []
         for near_y, near_x in ((np.minimum(y + 1, height - 1), x), (y, np.minimum(x + 1, width - 1))):
             has_neighbour = np.full(len(y), True) if self.valid is None else self.valid[near_y, near_x]
             jitter.append((values[near_y, near_x][has_neighbour] - own[has_neighbour])[::2])
         return Sample(own, np.concatenate(jitter))
+
+    def doubt_about(self, axes: Axes) -> str:
+        return self._doubt.get(axes, lambda: doubt_about_bands(self.sample, axes))
 
     def through(self, axes: Axes) -> Pixels:
         bands, weights = self.bands, np.array(axes.weights)
@@ -75,26 +71,3 @@ class BandFeatures:
 
         in_parallel(counting(project, "Combining the bands", len(bands.strips())), bands.strips())
         return pixels
-
-
-def _usual_range(values: Matrix) -> tuple[Matrix, Matrix]:
-    """For each band, the range outside which lie only hot and dead pixels, and very small, very bright things."""
-    ordered, odd = np.sort(values.T), int(len(values) * _ODD_SHARE)
-    low, high = ordered[:, odd], ordered[:, -1 - odd]
-    room = np.where(high > low, high - low, np.inf)  # in a flat band, the odd pixels are the picture
-    return low - room, high + room
-
-
-def band_axes(samples: Sequence[Sample]) -> Axes:
-    """The principal components of the bands. Each is first scaled by its own noise, so units do not matter."""
-    sample = pooled(samples, _sample_size(samples[0].values.shape[1]))
-    shared = ~np.isnan(sample.values).any(axis=0)
-    values, jitter = np.where(shared, sample.values, 0), np.where(shared, sample.jitter, 0)
-    low, high = _usual_range(values)
-    values, jitter = values.clip(low, high), jitter.clip(low - high, high - low)
-    centred = values - values[0]  # exactly zero in a flat band
-    centred -= centred.mean(axis=0)
-    noise = np.sqrt((jitter**2).sum(axis=0) / max(1, 2 * len(jitter)) + _CLEANEST**2 * centred.var(axis=0))
-    scales = np.divide(1, noise, out=np.zeros_like(noise), where=centred.any(axis=0))
-    directions, _ = best_directions(mean_products(centred * scales), np.eye(len(scales)))
-    return spanning(values, directions * scales[:, None])

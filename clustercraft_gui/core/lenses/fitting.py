@@ -44,9 +44,7 @@ def best_directions(signal: Matrix, noise: Matrix) -> tuple[Matrix, Matrix]:
     """The three directions with most signal for their noise, as columns of unit noise; and those ratios."""
     whitening = np.linalg.inv(np.linalg.cholesky(noise)).T
     ratios, directions = np.linalg.eigh(whitening.T @ signal @ whitening)
-    missing = max(0, 3 - len(ratios))
-    best = np.pad(whitening @ directions[:, :-4:-1], [(0, 0), (0, missing)])
-    return best, np.pad(ratios[:-4:-1].clip(0), (0, missing))
+    return whitening @ directions[:, :-4:-1], ratios[:-4:-1].clip(0)
 
 
 def spanning(values: Matrix, directions: Matrix) -> Axes:

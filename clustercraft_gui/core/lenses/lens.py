@@ -7,7 +7,7 @@ from ..model.axes import Axes
 from ..model.picture import Picture
 from ..model.settings import Lens
 from ..runtime.arrays import Pixels
-from .bands import band_axes
+from .band_axes import band_axes
 from .content import content_axes
 from .fitting import Sample
 from .texture import texture_axes

@@ -40,6 +40,9 @@ def _with_thin_parts(values: Planes, rgb: Planes, overview: Overview) -> Planes:
     leaning = ((values - around) * (by_colour - around)).sum(axis=0) / (((by_colour - around) ** 2).sum(axis=0) + 100)
     # A cell that is nearly there already keeps its own shade.
     pull = np.interp(np.nan_to_num(leaning), (0, 0.15, 0.7, 0.9), (0, 1, 1, 0)).astype(np.float32)
+    # Only away from the image's most usual value: a white strap must not become a hole to the white wall behind.
+    usual = np.nanmedian(broad_values, axis=(1, 2), keepdims=True)
+    pull *= ((by_colour - usual) ** 2).sum(axis=0) > ((around - usual) ** 2).sum(axis=0)
     return np.asarray(values + (by_colour - values) * pull)
 
 

@@ -19,7 +19,7 @@ MAX_BANDS = 256
 def check_bands(numbers: Iterable[object]) -> None:
     require(
         all(type(number) is int and 1 <= number <= MAX_BANDS for number in numbers),
-        f"Bands are numbered from 1 to {MAX_BANDS}.",
+        f"Bands are numbered from 1, and no image has more than {MAX_BANDS}.",
     )
 
 
@@ -73,13 +73,13 @@ class Bands:
     def strips(self) -> list[slice]:
         return strips(self.values.shape, (1 << 19) // len(self.numbers))
 
-    def _check(self, numbers: Sequence[int]) -> None:
+    def check(self, numbers: Sequence[int]) -> None:
         if max(numbers) > len(self.numbers):
             raise FileError(f"There is no band {max(numbers)}: the image has {len(self.numbers)}.")
 
     def pick(self, numbers: Sequence[int], rows: slice = slice(None)) -> NDArray[Any]:
         """(rows, width, these bands)"""
-        self._check(numbers)
+        self.check(numbers)
         return (
             self.values[rows] if list(numbers) == list(self.numbers) else self.values[rows][..., np.array(numbers) - 1]
         )
@@ -105,7 +105,7 @@ class Bands:
 
     def not_empty(self, numbers: Sequence[int]) -> list[int]:
         """Those of the bands that have any data. A sensor's broken bands are often stored with none."""
-        self._check(numbers)
+        self.check(numbers)
         empty = list(numbers) if self._can_have_gaps else []
         for rows in self.strips():
             if empty:

@@ -1,6 +1,9 @@
 """The reasons to check a result before its numbers are used."""
 
+import numpy as np
+
 from ...core.kmeans.familiarity import unfamiliar
+from ...core.lenses.bands import BandFeatures
 from ...files.images.levels import MOST_ODD
 from ...files.images.reading import rough_share
 from ...files.recipes import was_learned_from
@@ -8,6 +11,7 @@ from .frame import Frame
 
 CHECK = "check: "
 _FEWEST_LEVELS = 16
+_USUAL_NO_DATA = (-9999, -99999, float(np.finfo(np.float32).min))
 
 
 def unfamiliarity(frame: Frame) -> str:
@@ -42,5 +46,10 @@ def doubts_about(frame: Frame) -> tuple[str, ...]:
         doubts.append(unfamiliarity(frame))
     elif sees_levels and _is_crushed(frame):
         doubts.append("brighter images of the set leave this one only a few grey levels; measure it apart")
+    axes = frame.counted.axes
+    if axes and isinstance(features := frame.counted.scene.features, BandFeatures):
+        doubts.append(features.doubt_about(axes))
+    if not frame.counted.region and (levels := frame.picture.levels) and levels.black in _USUAL_NO_DATA:
+        doubts.append(f"its lowest value, {levels.black:g}, probably marks missing data, but the file does not say so")
     doubts.append(frame.sizing.doubt)
     return tuple(filter(None, doubts))

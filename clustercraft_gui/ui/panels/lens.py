@@ -45,7 +45,7 @@ class LensPanel(QWidget):
         for spin in self.shown:
             spin.setToolTip(spin.accessibleName())
             spin.valueChanged.connect(self._show_bands)
-        self._counted_row, self._shown_row = _titled("Count", self.counted), _titled("Show", *self.shown)
+        self._counted_row, self._shown_row = _titled("Use", self.counted), _titled("Show", *self.shown)
 
         choices = row(*self.buttons.values(), spacing=4)
         layout = column(
@@ -53,6 +53,7 @@ class LensPanel(QWidget):
         )
         layout.setContentsMargins(14, 10, 14, 0)
         self.setLayout(layout)
+        document.model_needed.connect(self._offer_model)
         document.recipe_changed.connect(self._refresh)
         document.result_changed.connect(self._refresh)
         self._refresh()
@@ -92,10 +93,14 @@ class LensPanel(QWidget):
             self.model.worker.cancel()
             self._change(by=lens)
 
+    def _offer_model(self) -> None:
+        self._document.offered.emit("This work is by content.", "Get the model…", partial(self._choose, "content"))
+
     def _use_content(self, project: Project, earlier: Lens) -> None:
         """Unless the user has moved on while the model came."""
         document = self._document
         if document.recipe.settings.by == "content":
+            document.tell("")
             document.refresh(play=True)
         elif document.project is project and document.recipe.settings.by == earlier and not document.recipe.frozen:
             self._change(by="content")
@@ -120,6 +125,8 @@ class LensPanel(QWidget):
         text, bands = self.counted.text().strip(), self._bands
         try:
             numbers = () if text.casefold() == "all" else tuple(sorted(set(parse_bands(text))))
+            if bands and numbers:
+                bands.check(numbers)
         except ClusterCraftError as error:
             self._document.complain(str(error))
         else:

@@ -96,6 +96,38 @@ def test_a_set_is_scaled_by_the_bands_that_are_shown(tmp_path):
     assert {row.status for row in unfrozen.rows} == {"ok"}
 
 
+def stains(count):
+    """Stripes that are each bright in a band of their own."""
+    stripes = np.indices((60, 240))[1] * count // 240
+    values = np.random.default_rng(count).normal(100 + 2000 * np.eye(count)[stripes], 30)
+    return values.clip(0).astype(np.uint16), stripes.astype(np.uint8)
+
+
+@pytest.mark.parametrize("count", [5, 6, 8, 12, 16])
+def test_many_stains_are_kept_apart_on_three_axes(count):
+    values, stripes = stains(count)
+    result = segment(values, k=count)
+    assert len(set(zip(result.labels.ravel(), stripes.ravel(), strict=True))) == count == result.k and not result.doubts
+
+
+def test_more_than_three_axes_can_show_is_doubted():
+    independent = np.random.default_rng(0).normal(size=(20, 20, 9)).repeat(8, axis=0).repeat(8, axis=1)
+    assert "more ways than three axes" in segment(independent).doubts[0]
+
+
+def test_a_frozen_recipe_doubts_a_change_in_a_band_that_was_quiet():
+    recipe, values = segment(spectra()[0], k=3).frozen_recipe(), spectra(7)[0]
+    assert not segment(values, recipe=recipe).doubts
+    values[:8, :, 3] += 4000
+    assert "9% of its pixels lie far outside" in segment(values, recipe=recipe).doubts[-1]
+
+
+def test_an_unmarked_no_data_value_is_doubted():
+    values = spectra()[0] / 1e5
+    values[:10] = -9999
+    assert "-9999, probably marks missing data" in segment(values).doubts[-1]
+
+
 def test_a_frozen_recipe_refuses_other_bands(tmp_path):
     values = spectra()[0]
     recipe = segment(values, k=3).frozen_recipe()

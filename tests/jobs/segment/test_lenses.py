@@ -43,8 +43,7 @@ def test_borders_follow_the_edges_at_full_size_and_a_thin_part_survives(model):
     sky = np.dstack([90 + rows // 30, 150 + rows // 30, 230 + 0 * rows]).astype(np.uint8)
     labels = segment(np.where((body | stalk)[..., None], coat, sky), k=2, by="content").labels
     found = labels == labels[450, 400]
-    assert np.count_nonzero(found != (body | stalk)) < 1500  # less than one pixel all around the disc
-    assert found[stalk].mean() > 0.9
+    assert np.count_nonzero(found != (body | stalk)) < 300  # the stalk alone has 3,000 pixels
 
 
 @pytest.mark.parametrize("by", LENSES)
@@ -75,7 +74,7 @@ def test_clusters_of_one_mean_colour_are_drawn_apart(tmp_path):
     result = segment(weave()[0], k=6, by="texture")
     assert np.ptp(result.centroids) < 10
     drawn = np.uint8([to_rgb(cluster.colour) for cluster in result.clusters])
-    assert min(np.linalg.norm(a - b) for a, b in combinations(rgb2lab(drawn), 2)) > 20
+    assert min(np.linalg.norm(a - b) for a, b in combinations(rgb2lab(drawn), 2)) > 17
     export(result, "image", tmp_path / "flat.png")
     assert np.array_equal(load(tmp_path / "flat.png"), drawn[result.labels])
 

@@ -92,13 +92,18 @@ def test_work_by_content_waits_for_its_model(start, model, request, tmp_path, na
     made = first.make_class(70, 80)
     first.save_project(tmp_path / "a.clustercraft"), export(made, "recipe", tmp_path / "a.json")
     hub, app = request.getfixturevalue("hub"), start()
-    assert app.drop(tmp_path / name) is None and "choose Content" in app.document.problem and not hub.requests
+    assert app.drop(tmp_path / name) is None and "not on this computer" in app.document.problem and not hub.requests
+    if name == "a.clustercraft":
+        assert choose(app, "colour").classes == []
+        assert app.trigger(app.window.history.undo) is None
     app.answer("source_of_model", "download")
-    assert choose(app, "content").classes == made.classes
+    assert app.trigger(app.window.banner.accept).classes == made.classes
 
 
 def test_a_file_with_bands_opens_on_all_of_them_and_the_user_chooses(app, tmp_path):
     (values, classes), panel = spectra(), app.side.lens
+    app.drop(save(weave()[0], tmp_path / "weave.png"))
+    choose(app, "texture")
     app.drop(save_bands(values, tmp_path / "a.tif"))
     whole = app.type(app.side.clusters.k.spin, 3)
     assert pressed(app) == ["bands"] and sorted(part.pixels for part in whole.clusters) == sorted(
