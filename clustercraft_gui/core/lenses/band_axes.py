@@ -8,7 +8,7 @@ import numpy as np
 from ..model.axes import Axes
 from ..model.bands import named_bands
 from ..runtime.arrays import Matrix, Vector
-from .fitting import Sample, mean_products, pooled, spanning
+from .fitting import Sample, pooled, spanning
 
 _SAMPLED_VALUES, _MOST_PIXELS, _PAIRS = 4_000_000, 100_000, 10_000
 _CLEANEST = 0.2  # no band is taken to have less noise than this share of its spread, so that none drowns the rest
@@ -43,7 +43,7 @@ def _components(sample: Sample) -> _Components:
     centred -= centred.mean(axis=0)
     noise = np.sqrt((jitter**2).sum(axis=0) / max(1, 2 * len(jitter)) + _CLEANEST**2 * centred.var(axis=0))
     scales: Vector = np.divide(1, noise, out=np.zeros_like(noise), where=centred.any(axis=0))
-    variances, directions = np.linalg.eigh(mean_products(centred * scales))
+    variances, directions = np.linalg.eigh(centred.T @ centred * np.outer(scales, scales) / len(centred))
     count = min(max(3, int(np.count_nonzero(variances > 2))), _MOST_COMPONENTS)
     strongest = directions[:, ::-1][:, :count] * scales[:, None]
     return _Components(values, ranges, np.pad(strongest, [(0, 0), (0, count - strongest.shape[1])]))

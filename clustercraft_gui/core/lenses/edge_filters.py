@@ -2,11 +2,22 @@
 
 import numpy as np
 
-from ..runtime.arrays import Floats, FloatsOut, Pixels, PixelsOut, Planes, PlanesOut, Points, PointsOut
+from ..runtime.arrays import (
+    Floats,
+    FloatsOut,
+    Indices,
+    IndicesOut,
+    Pixels,
+    PixelsOut,
+    Planes,
+    PlanesOut,
+    Points,
+    PointsOut,
+)
 from ..runtime.jit import kernel, unsigned
 from ..runtime.parallel import in_parallel, spans
 
-_TILE = 192  # columns that are worked on together, so that they stay in the processor's cache
+_TILE = 384  # columns that are worked on together, so that they stay in the processor's cache
 _ONE = np.float32(1)
 # Squared. Values nearer than this to the median count as equally near.
 _MEDIAN_SOFTNESS = np.float32(16)
@@ -74,17 +85,26 @@ def _nearness(distance: float, radius: int) -> np.float32:
 
 
 @kernel
-def _gather(grid: Planes, row: int, places: Points, radius: int, window: PlanesOut) -> None:
-    """For each step sideways, the cell that lies there from each of the `places` in a row of the grid."""
-    columns = grid.shape[2]
-    for step in range(2 * radius + 1):
-        for x in range(places.shape[1]):
-            column = int(places[0, x] + 0.5) + step - radius
-            inside = unsigned(min(max(column, 0), columns - 1))
-            for plane in range(_WEIGHT):
-                window[step, plane, x] = grid[plane, row, inside]
-            weight = grid[_WEIGHT, row, inside] * (0 <= column < columns)
-            window[step, _WEIGHT, x] = weight * _nearness(column - places[0, x], radius)
+def _reach(first: int, cells_per_pixel: float, cells: int, columns: IndicesOut, nearness: PointsOut) -> None:
+    """For each step sideways and each pixel from the `first` on, the column of the grid there and how near it is."""
+    radius = len(columns) // 2
+    for step in range(len(columns)):
+        for x in range(columns.shape[1]):
+            place = (first + x + 0.5) * cells_per_pixel - 0.5
+            column = int(place + 0.5) + step - radius
+            columns[step, x] = min(max(column, 0), cells - 1)
+            nearness[step, x] = _nearness(column - place, radius) * (0 <= column < cells)
+
+
+@kernel
+def _gather(grid: Planes, row: int, columns: Indices, nearness: Points, count: int, window: PlanesOut) -> None:
+    """Lays the cells of one row out beneath the pixels, so that the loops over pixels vectorise."""
+    for step in range(len(columns)):
+        for plane in range(_WEIGHT + 1):
+            for x in range(count):
+                window[step, plane, x] = grid[plane, unsigned(row), columns[step, x]]
+        for x in range(count):
+            window[step, _WEIGHT, x] *= nearness[step, x]
 
 
 @kernel
@@ -105,11 +125,10 @@ def _vote(
     weights = np.empty((side, side, _TILE), np.float32)
     own, sums = np.empty((3, _TILE), np.float32), np.empty((4, _TILE), np.float32)
     values, votes = np.empty((3, _TILE), np.float32), np.empty(_TILE, np.float32)
+    columns, across = np.empty((side, _TILE), np.uint32), np.empty((side, _TILE), np.float32)
     for first in range(0, width, _TILE):
         count = min(_TILE, width - first)
-        places = np.empty((1, count), np.float32)
-        for x in range(count):
-            places[0, x] = (first + x + 0.5) * grid.shape[2] / width - 0.5
+        _reach(first, grid.shape[2] / width, grid.shape[2], columns, across)
         for slot in range(side):
             gathered[slot] = -1
         for y in range(start, stop):
@@ -126,7 +145,7 @@ def _vote(
                 for row in rows:
                     slot, nearness = row % side, _nearness(row - place, radius)
                     if gathered[slot] != row:
-                        _gather(grid, row, places, radius, windows[slot])
+                        _gather(grid, row, columns, across, count, windows[slot])
                         gathered[slot] = row
                     for step in range(side):
                         cells, weight = windows[slot, step], weights[slot, step]

@@ -35,11 +35,6 @@ def pooled(samples: Sequence[Sample], most: int) -> Sample:
     )
 
 
-def mean_products(rows: Matrix) -> Matrix:
-    """The covariance, for rows whose mean is zero."""
-    return rows.T @ rows / max(1, len(rows))
-
-
 def best_directions(signal: Matrix, noise: Matrix) -> tuple[Matrix, Matrix]:
     """The three directions with most signal for their noise, as columns of unit noise; and those ratios."""
     whitening = np.linalg.inv(np.linalg.cholesky(noise)).T

@@ -11,7 +11,7 @@ from ..runtime.arrays import Flags, Matrix, Pixels, Planes, Raster
 from ..runtime.parallel import in_parallel, strips
 from ..runtime.progress import checkpoint
 from .edge_filters import opponent_planes
-from .fitting import Sample, best_directions, mean_products, pooled, spanning
+from .fitting import Sample, best_directions, pooled, spanning
 from .overview import Overview, Size, resized, resized_planes
 from .patches import PatchFeatures
 
@@ -103,12 +103,17 @@ def texture_features(pixels: Pixels, valid: Flags | None) -> PatchFeatures:
     return PatchFeatures(overview, np.moveaxis(soft, 0, -1).astype(np.float64), sample)
 
 
+def _covariance(centred: Matrix) -> Matrix:
+    """Not a matrix product: its threads would go on spinning, and slow the filters that come next by a third."""
+    return np.asarray(np.einsum("ij,ik->jk", centred, centred) / max(1, len(centred)))
+
+
 def texture_axes(samples: Sequence[Sample]) -> Axes:
     """The axes that vary most between regions for how much they vary within one (Green's minimum noise fraction)."""
     sample = pooled(samples, _MOST_SAMPLES)
     # The scales that are too coarse for an image are zero in its sample.
     shared = np.all([each.values.any(axis=0) for each in samples], axis=0)
-    values, noise = sample.values * shared, mean_products(sample.jitter * shared)
+    values, noise = sample.values * shared, _covariance(sample.jitter * shared)
     noise += np.eye(len(noise)) * (_SHRINKAGE * np.trace(noise) / max(1, shared.sum()) + 1e-6)
-    directions, _ = best_directions(mean_products(values - values.mean(axis=0)), noise)
+    directions, _ = best_directions(_covariance(values - values.mean(axis=0)), noise)
     return spanning(values, directions * shared[:, None])
