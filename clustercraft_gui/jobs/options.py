@@ -9,7 +9,7 @@ import numpy as np
 
 from ..core.labels.classes import add_class, edit_class, nearest
 from ..core.lenses.lens import default_lens
-from ..core.model.bands import check_bands, parse_bands
+from ..core.model.band_numbers import check_bands, parse_bands
 from ..core.model.calibration import Extent, Scale
 from ..core.model.colours import Colour, parse_colours
 from ..core.model.picture import Picture

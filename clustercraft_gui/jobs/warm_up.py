@@ -9,15 +9,20 @@ from ..core.drawing.viewport import load_viewport_kernels
 from ..core.kmeans.histogram import load_look_up_kernel
 from ..core.kmeans.lloyd import breathe, iterate_on_cells
 from ..core.model.recipe import Recipe
+from ..core.model.settings import Settings
 from ..core.runtime.jit import is_first_start, load
 from ..files.images.reading import read_picture
 from .segment.result import derive
 from .segment.source import Source
 
 
+def _small_source() -> Source:
+    return Source(read_picture(np.arange(192, dtype=np.uint8).reshape(8, 8, 3)))
+
+
 def warm_up() -> None:
     """Loads all that a first result needs. The search and drawing come last: another process may be compiling them."""
-    source = Source(read_picture(np.arange(192, dtype=np.uint8).reshape(8, 8, 3)))
+    source = _small_source()
     derive(source, Recipe(centroids=((0.0, 0.0, 0.0),))).prepared()
     derive(source, Recipe())
     load_drawing_kernels()
@@ -34,6 +39,8 @@ def _compile_later_kernels() -> None:
     load(iterate_on_cells)
     load(breathe)
     load_drawing_kernels()
+    # Texture uses all the kernels that the other lenses do.
+    derive(_small_source(), Recipe(Settings(by="texture"))).prepared()
 
 
 def compile_ahead() -> None:

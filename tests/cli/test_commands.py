@@ -93,8 +93,8 @@ def loaded_modules(*arguments, **environment):
 
 
 def test_help_loads_neither_numba_nor_qt_and_segment_no_qt(image):
-    assert not {"numba", "PySide6"} & set(loaded_modules("--help"))
-    assert {"numba", "PySide6"} & set(loaded_modules("segment", image)) == {"numba"}
+    assert not {"numpy", "numba", "PySide6"} & set(loaded_modules("--help"))
+    assert {"numba", "PySide6", "onnxruntime", "huggingface_hub"} & set(loaded_modules("segment", image)) == {"numba"}
 
 
 KERNEL = "from clustercraft_gui.core.lenses.colour import coordinates; print(coordinates(['#ffffff'], 'lab').tolist())"

@@ -76,7 +76,8 @@ def fit(tree: ColourTree, settings: Settings, on_step: Callable[[Step], object] 
         found = len(start) - len(settings.locks)
         colours = "one colour" if found == 1 else f"{found} colours"
         besides = " besides the locked ones" if settings.locks else ""
-        notes.append(f"the image has only {colours}{besides}, so k is {len(start)}")
+        subject = "the image" if settings.by == "colour" else "the lens's picture"
+        notes.append(f"{subject} has only {colours}{besides}, so k is {len(start)}")
     steps = []
     for step in _iterate(tree, start, settings, random):
         checkpoint()

@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from ..model.axes import Axes
-from ..model.bands import named_bands
+from ..model.band_numbers import named_bands
 from ..runtime.arrays import Matrix, Vector
 from .fitting import Sample, pooled, spanning
 

@@ -6,7 +6,8 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from ..model.axes import Axes
-from ..model.bands import Bands, named_bands
+from ..model.band_numbers import named_bands
+from ..model.bands import Bands
 from ..runtime.arrays import Counts, Flags, Pixels
 from ..runtime.errors import FileError
 from ..runtime.memo import Memo, lazy

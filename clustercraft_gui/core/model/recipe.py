@@ -6,7 +6,7 @@ from typing import Any
 
 from ..runtime.errors import require
 from .axes import Axes
-from .bands import check_bands
+from .band_numbers import check_bands
 from .calibration import Scale
 from .colours import PALETTES, Colour, check_colours
 from .region import Region

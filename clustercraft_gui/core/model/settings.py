@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import Literal, get_args
 
 from ..runtime.errors import require
-from .bands import check_bands
+from .band_numbers import check_bands
 from .colours import Colour, check_colours
 
 Space = Literal["lab", "rgb"]

@@ -7,7 +7,8 @@ import numpy as np
 from numpy.typing import NDArray
 from PIL import ExifTags, Image
 
-from ...core.model.bands import MAX_BANDS, Bands, named_bands
+from ...core.model.band_numbers import MAX_BANDS, named_bands
+from ...core.model.bands import Bands
 from ...core.model.calibration import Calibration
 from ...core.runtime.arrays import Flags
 from ...core.runtime.errors import FileError

@@ -7,7 +7,8 @@ from ...core.lenses.content import content_features
 from ...core.lenses.lens import Features, fit_axes
 from ...core.lenses.texture import texture_features
 from ...core.model.axes import Axes
-from ...core.model.bands import Bands, named_bands
+from ...core.model.band_numbers import named_bands
+from ...core.model.bands import Bands
 from ...core.model.picture import Picture
 from ...core.model.region import Region
 from ...core.model.settings import Lens

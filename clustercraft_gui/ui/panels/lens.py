@@ -7,7 +7,8 @@ from functools import partial
 from PySide6.QtCore import QSignalBlocker
 from PySide6.QtWidgets import QLineEdit, QSizePolicy, QWidget
 
-from ...core.model.bands import Bands, band_list, parse_bands
+from ...core.model.band_numbers import band_list, parse_bands
+from ...core.model.bands import Bands
 from ...core.model.settings import LENSES, Lens
 from ...core.runtime.errors import ClusterCraftError
 from ...project.project import Project

@@ -3,7 +3,7 @@ import pytest
 import tifffile
 
 from clustercraft_gui import FileError, SettingError, apply, learn, segment
-from clustercraft_gui.core.model.bands import band_list, parse_bands
+from clustercraft_gui.core.model.band_numbers import band_list, parse_bands
 from tests.scenes import save, save_bands, spectra
 
 WRITERS = {
