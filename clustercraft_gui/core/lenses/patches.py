@@ -17,7 +17,7 @@ _COARSE_CELLS, _FINE_CELLS = 6300, 45_000
 _COARSE_TOLERANCE, _FINE_TOLERANCE = 8.0, 12.0
 _MEDIAN_ROUNDS = 2
 _BROAD_CELLS, _BROAD_RADIUS = 200, 8  # about half the image
-_WIDE_RADIUS = 9  # coarse cells: about three of the network's patches, which is how far an object's features spill
+_WIDE_RADIUS = 9  # coarse cells: up to three patches, which is how far an object's features spill
 _SMOOTH_REACH, _SMOOTH_STEP = 150.0, 0.8  # in fine cells; and the step in colour that still counts as smooth
 
 
@@ -49,7 +49,8 @@ def _with_thin_parts(values: Planes, rgb: Planes, overview: Overview) -> Planes:
 def _at_full_size(values: Planes, overview: Overview) -> Pixels:
     """Wide filters on small grids decide what belongs together. Narrow ones on larger grids place the borders."""
     area = overview.size[0] * overview.size[1]
-    coarse, fine = (overview.rgb_at(overview.grid(min(cells, area))) for cells in (_COARSE_CELLS, _FINE_CELLS))
+    coarse = overview.rgb_at(overview.grid(min(_COARSE_CELLS, 9 * values[0].size, area)))
+    fine = overview.rgb_at(overview.grid(min(_FINE_CELLS, area)))
     values = resized_planes(values, (coarse.shape[1], coarse.shape[2]))
     for _ in range(2):
         values = _voted(coarse, values, coarse, _WIDE_RADIUS, _COARSE_TOLERANCE)
