@@ -1,7 +1,5 @@
 """Tabs below the images. A page is built when it is first asked for."""
 
-from collections.abc import Callable
-from importlib import import_module
 from typing import TYPE_CHECKING
 
 from PySide6.QtCore import Signal
@@ -11,7 +9,6 @@ from ..canvas.playback import Player
 from ..document import Document
 from ..widgets.controls import action, button
 from ..widgets.theme import Theme
-from ..workers import Worker
 from .measurements import MeasurementsPage
 from .tune import TunePage
 
@@ -39,7 +36,7 @@ class Drawer(QTabWidget):
         self.show_plots = action(
             self,
             "&Plots",
-            lambda: self._with_plotting(self._open_plots),
+            self._open_plots,
             "Ctrl+P",
             "plots",
             "Colour space, inertia and Jaccard",
@@ -47,7 +44,7 @@ class Drawer(QTabWidget):
         self.show_sweep = action(
             self,
             "Choose &k",
-            lambda: self._with_plotting(self._open_sweep),
+            self._open_sweep,
             "Ctrl+J",
             "sweep",
             "Compare k from 2 to 12",
@@ -57,18 +54,15 @@ class Drawer(QTabWidget):
         self.measurements.started.connect(lambda: self._bring(self.measurements, "Measurements"))
         self.measurements.emptied.connect(lambda: self._remove(self.measurements))
         self.setCornerWidget(button(self.close_drawer, "", ""))
-        self._importer = Worker(self)
         self.hide()
 
     def setVisible(self, visible: bool, /) -> None:
         super().setVisible(visible)
         self.toggled.emit(visible)
 
-    def _with_plotting(self, then: Callable[[], None]) -> None:
-        """Importing pyqtgraph takes long enough to be kept from the start, and from this thread."""
-        self._importer.replace("Loading the plots", lambda: import_module("pyqtgraph"), lambda _: then())
-
     def _open_plots(self) -> None:
+        # pyqtgraph is slow to import, but must be imported on this thread: it sets up all of PySide's classes, and
+        # that can crash while another thread uses Qt.
         from .plots import PlotsPage
 
         self.plots = self.plots or PlotsPage(self._document, self._player, self._theme)

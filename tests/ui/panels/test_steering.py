@@ -161,3 +161,10 @@ def test_a_saved_recipe_restores_the_work(opened, tmp_path):
     opened.answer("moved_image", (tmp_path / "leaf.png").rename(tmp_path / "moved.png"))
     restored = opened.drop(tmp_path / "work.json")
     assert (restored.recipe, restored.jaccard) == (made.recipe, 1)
+
+
+def test_the_plots_are_imported_on_the_windows_own_thread(app):
+    """On a worker, the import of pyqtgraph crashed one start in twenty."""
+    app.drop(SAMPLES / "cat.jpg")
+    app.window.drawer.show_plots.trigger()
+    assert app.window.drawer.plots is not None
