@@ -35,6 +35,11 @@ def pooled(samples: Sequence[Sample], most: int) -> Sample:
     )
 
 
+def product(first: Matrix, second: Matrix) -> Matrix:
+    """For small matrices. After `@`, idle threads go on spinning, and slow the filters that come next by a third."""
+    return np.asarray(np.einsum("...i,ij->...j", first, second))
+
+
 def best_directions(signal: Matrix, noise: Matrix) -> tuple[Matrix, Matrix]:
     """The three directions with most signal for their noise, as columns of unit noise; and those ratios."""
     whitening = np.linalg.inv(np.linalg.cholesky(noise)).T
@@ -44,7 +49,7 @@ def best_directions(signal: Matrix, noise: Matrix) -> tuple[Matrix, Matrix]:
 
 def spanning(values: Matrix, directions: Matrix) -> Axes:
     """Axes along these directions on which the values fit into bytes. All get one scale, so distances stay true."""
-    coordinates = values @ directions
+    coordinates = product(values, directions)
     # A direction's sign is arbitrary. With this one, what is rare is bright.
     signs = np.where(((coordinates - coordinates.mean(axis=0)) ** 3).sum(axis=0) < 0, -1, 1)
     low, high = coordinates.min(axis=0), coordinates.max(axis=0)
@@ -58,5 +63,5 @@ def spanning(values: Matrix, directions: Matrix) -> Axes:
 def coordinates_on(axes: Axes, values: Matrix) -> Matrix:
     """(..., 3) for (..., features)."""
     require(values.shape[-1] == len(axes.weights), "The recipe's axes do not belong to its lens.")
-    coordinates: Matrix = values @ np.array(axes.weights) + axes.offset
+    coordinates: Matrix = product(values, np.array(axes.weights)) + axes.offset
     return coordinates.clip(0, 255)

@@ -16,6 +16,7 @@ _COARSE_CELLS, _FINE_CELLS = 6300, 45_000
 # How far apart two colours may be, roughly in Lab, and still share their value. Single pixels are noisier than cells.
 _COARSE_TOLERANCE, _FINE_TOLERANCE = 8.0, 12.0
 _MEDIAN_ROUNDS = 2
+_LONGEST_STEP = 6  # pixels for each fine cell; a larger image gets a grid in between
 _BROAD_CELLS, _BROAD_RADIUS = 200, 8  # about half the image
 _WIDE_RADIUS = 9  # coarse cells: up to three patches, which is how far an object's features spill
 _SMOOTH_REACH, _SMOOTH_STEP = 150.0, 0.8  # in fine cells; and the step in colour that still counts as smooth
@@ -57,7 +58,7 @@ def _at_full_size(values: Planes, overview: Overview) -> Pixels:
     values = _with_thin_parts(_voted(coarse, values, fine, 3, _COARSE_TOLERANCE), fine, overview)
     values = level(fine, values, _SMOOTH_REACH, _SMOOTH_STEP)
     values = _voted(fine, values, fine, 2, _FINE_TOLERANCE)
-    if overview.rgb.shape[1:] == overview.size:
+    if area <= _LONGEST_STEP**2 * _FINE_CELLS:
         return vote(fine, values, overview.pixels, 1, _FINE_TOLERANCE, _MEDIAN_ROUNDS)
     values = _voted(fine, values, overview.rgb, 1, _FINE_TOLERANCE)
     # On all pixels a median would take three times as long, and the band of mixed values is thin by now.

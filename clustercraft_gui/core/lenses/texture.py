@@ -11,7 +11,7 @@ from ..runtime.arrays import Flags, Matrix, Pixels, Planes, Raster
 from ..runtime.parallel import in_parallel, strips
 from ..runtime.progress import checkpoint
 from .edge_filters import opponent_planes
-from .fitting import Sample, best_directions, pooled, spanning
+from .fitting import Sample, best_directions, pooled, product, spanning
 from .overview import Overview, Size, resized, resized_planes
 from .patches import PatchFeatures
 
@@ -53,10 +53,9 @@ def _ridge_energies(grey: Raster, size: Size) -> Planes:
     # Rows at even steps could fall in with the rhythm of a pattern.
     rows = np.arange(0, height, stride)
     rows = np.minimum(rows + np.random.default_rng(0).integers(stride, size=len(rows)), height - 1)
-    lines = np.full((3, len(rows), grey.shape[1] + 2), np.nan, np.float32)  # above, on and below those rows
-    for line, near in zip(lines, (rows - 1, rows, rows + 1), strict=True):
-        inside = (near >= 0) & (near < height)
-        line[inside, 1:-1] = grey[near[inside]]
+    # The lines above, on and below those rows, mirrored at the image's edges.
+    near = np.pad(np.arange(height), 1, "reflect")[rows + np.arange(3)[:, None]]
+    lines = np.pad(grey[near], [(0, 0), (0, 0), (1, 1)], "reflect").astype(np.float32)
     lines[lines == 0] = np.nan
     width, twice = grey.shape[1], 2 * lines[1, :, 1:-1]
 
@@ -104,8 +103,7 @@ def texture_features(pixels: Pixels, valid: Flags | None) -> PatchFeatures:
 
 
 def _covariance(centred: Matrix) -> Matrix:
-    """Not a matrix product: its threads would go on spinning, and slow the filters that come next by a third."""
-    return np.asarray(np.einsum("ij,ik->jk", centred, centred) / max(1, len(centred)))
+    return product(centred.T, centred) / max(1, len(centred))
 
 
 def texture_axes(samples: Sequence[Sample]) -> Axes:

@@ -215,7 +215,7 @@ def is_saved(window):
 
 
 @pytest.mark.timeout(300 + ACTIONS)
-def test_random_actions(app, qtbot, monkeypatch, tmp_path):
+def test_random_actions(app, qtbot, monkeypatch, tmp_path, model):
     random, (files, masks) = Random(SEED), make_files(tmp_path)
     answers = {"folder": tmp_path / "out", "file_to_save": tmp_path / "out.json", "colour": "#123456", "confirm": True}
     for dialog, value in (answers | {"scale": Scale(10, 1, "mm"), "moved_image": None}).items():
