@@ -52,6 +52,7 @@ def test_a_lock_is_a_place_in_the_lens(app, woven):
     app.trigger(app.side.picks.lock)
     shown = app.click_pixel(70, 80)
     assert np.mean((shown.labels == 0) == weave()[1]) > 0.9 and shown.recipe.axes
+    assert to_rgb(shown.recipe.settings.locks[0]) == pytest.approx(shown.counted.pixels[80, 70].tolist(), abs=2)
 
 
 def test_the_model_is_downloaded_only_after_asking(app, woven, hub):
