@@ -55,7 +55,8 @@ if sys.platform == "linux":
     libraries = {Path(name).name: source for name, source, kind in binaries if kind == "BINARY"}
     roots = [source for name, source, kind in binaries if kind == "EXTENSION" or "plugins/" in name or "llvmlite" in name]
     needed = {name for source in roots for name, _ in get_imports(source)}
-    needed |= {Path(source).name for source in roots} | {name for name in libraries if "libpython" in name}
+    loaded_by_name = {name for name in libraries if "libpython" in name or "libonnxruntime_providers" in name}
+    needed |= {Path(source).name for source in roots} | loaded_by_name
     dropped = libraries.keys() - needed
     binaries, datas = ([entry for entry in entries if Path(entry[0]).name not in dropped] for entries in (binaries, datas))
     # Qt links to these, though we draw without OpenGL; they only dispatch to a system's driver.

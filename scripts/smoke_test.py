@@ -47,7 +47,9 @@ def focus(title):
 def check_command_line(folder, environment):
     def segment(*arguments):
         command = [ROOT / "dist" / COMMAND, "segment", *arguments, "--json"]
-        return json.loads(subprocess.check_output(command, cwd=folder, env=environment))
+        done = subprocess.run(command, cwd=folder, env=environment, capture_output=True, text=True)
+        assert done.returncode == 0 and all(line.startswith("note: ") for line in done.stderr.splitlines()), done.stderr
+        return json.loads(done.stdout)
 
     assert segment("leaves.jpg", "--truth", "leaves_mask.png", "--labels", "expected.png")["jaccard"] > 0.8
     segment("leaves.jpg", "--smooth=2", "--min-size=9", "-o", "a.tif", "--animation", "a.webp", "--plates", "plates")

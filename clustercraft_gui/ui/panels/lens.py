@@ -95,7 +95,9 @@ class LensPanel(QWidget):
             self._change(by=lens)
 
     def _offer_model(self) -> None:
-        self._document.offered.emit("This work is by content.", "Get the model…", partial(self._choose, "content"))
+        self._document.offered.emit(
+            "This is clustered by content, which needs a model.", "Get the model…", partial(self._choose, "content")
+        )
 
     def _use_content(self, project: Project, earlier: Lens) -> None:
         """Unless the user has moved on while the model came."""
