@@ -63,9 +63,10 @@ def model_files() -> tuple[Path, ...]:
     if folder := named_folder():
         return (folder / FILE,)
     cached = _hub().try_to_load_from_cache(REPOSITORY, FILE, revision=REVISION)
-    return tuple(
-        path for path in (data_folder() / FILE, *([Path(cached)] if isinstance(cached, str) else [])) if path.exists()
-    )
+    places = [data_folder() / FILE]
+    if isinstance(cached, str):
+        places.append(Path(cached))
+    return tuple(path for path in places if path.exists())
 
 
 def _load(places: tuple[Path, ...]) -> Network:
@@ -96,6 +97,14 @@ def has_model() -> bool:
     with suppress(ModelError):
         return bool(load_network())
     return False
+
+
+def needs_fetching() -> bool:
+    """Nothing is fetched in place of a named folder: what is wrong with that is raised."""
+    if named_folder():
+        load_network()
+        return False
+    return not has_model()
 
 
 def copy_model_from(folder: Path) -> None:
@@ -163,6 +172,6 @@ def fetch_model() -> None:
 
 def ensure_model() -> None:
     """For a command or script that asks for content: fetches the model, unless it is here or a folder is named."""
-    if not named_folder() and not has_model():
+    if needs_fetching():
         fetch_model()
-    load_network()
+        load_network()

@@ -199,7 +199,7 @@ def vote(rgb: Planes, values: Planes, pixels: Pixels, radius: int, tolerance: fl
 
     The cells, with their `rgb` and `values`, form a grid over the image. Those within `radius` cells vote, and most if
     their colour is within `tolerance`. With no `rounds` the result is their mean: a joint bilateral upsampling (Kopf
-    et al.). More rounds give their median, which makes no ring of in-between values around an object.
+    et al.). More rounds give their median, which narrows the ring of in-between values around an object.
     """
     grid = np.concatenate([opponent_planes(rgb), values, values[:1]])
     _weigh_by_steadiness(grid)

@@ -40,10 +40,12 @@ def _grey(overview: Overview) -> Raster:
 
 
 def _halved(grey: Raster) -> Raster:
+    """A pixel counts only if all those that it stands for do."""
     half = np.asarray(Image.fromarray(grey).reduce(2))
-    return (
-        half if grey.all() else half * (np.asarray(Image.fromarray(grey.clip(0, 1) * np.uint8(255)).reduce(2)) == 255)
-    )
+    if grey.all():
+        return half
+    counted = np.asarray(Image.fromarray(grey.clip(0, 1) * np.uint8(255)).reduce(2))
+    return np.asarray(half * (counted == 255))
 
 
 def _ridge_energies(grey: Raster, size: Size) -> Planes:
@@ -75,9 +77,12 @@ def _rows(planes: Planes) -> Matrix:
 
 def _filled(energies: Planes) -> Planes:
     """A cell too narrow for a filter gets the energy of a wider area."""
+    gaps = np.isnan(energies)
+    if not gaps.any():
+        return energies
     rows, columns = energies.shape[1:]
     wider = resized_planes(resized_planes(energies, (math.ceil(rows / 8), math.ceil(columns / 8))), (rows, columns))
-    return np.where(np.isnan(energies), np.nan_to_num(wider), energies)
+    return np.where(gaps, np.nan_to_num(wider), energies)
 
 
 def texture_features(pixels: Pixels, valid: Flags | None) -> PatchFeatures:

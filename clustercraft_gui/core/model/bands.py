@@ -31,8 +31,8 @@ class Bands:
             return self
         return replace(self, shown=tuple(self.not_empty(self.numbers) * 3)[: len(self.shown)] or self.shown)
 
-    def note_on_others(self, used: Sequence[int]) -> list[str]:
-        others = [number for number in self.numbers if number not in used]
+    def note_on_others(self) -> list[str]:
+        others = [number for number in self.numbers if number not in self.shown]
         return [f"{named_bands(others)} of {len(self.numbers)} not used"] if others else []
 
     def strips(self) -> list[slice]:

@@ -180,6 +180,10 @@ class Recipe:
         """What decides each cluster's class: the anchors without their paint."""
         return {anchor.colour: anchor.class_number for anchor in self.anchors} if self.classes else {}
 
+    @property
+    def _chosen_levels(self) -> Levels | None:
+        return self.levels if self.levels and self.levels.chosen else None
+
     def with_settings(self, **changes: Any) -> "Recipe":
         """The recipe with other settings, to be fitted anew. All that the old fit brought goes with it.
 
@@ -188,9 +192,10 @@ class Recipe:
         unpicked = replace(self.settings, **{"locks": (), "starts": (), **changes})
         if unpicked.lens_choice != self.settings.lens_choice:
             return replace(self._without_edits(), settings=unpicked)
-        levels = self.levels if self.levels and self.levels.chosen else None
         settings = replace(self.settings, **changes)
-        recipe = replace(self, settings=settings, levels=levels, centroids=None, learned_from=(), seen=None)
+        recipe = replace(
+            self, settings=settings, levels=self._chosen_levels, centroids=None, learned_from=(), seen=None
+        )
         return recipe if recipe.has_edits else replace(recipe, anchors=(), axes=None)
 
     def with_shown_bands(self, numbers: tuple[int, int, int]) -> "Recipe":
@@ -198,7 +203,7 @@ class Recipe:
         if numbers == self.shown_bands:
             return self
         recipe = self if self.settings.by == "bands" else self._without_edits()
-        return replace(recipe, shown_bands=numbers, levels=self.levels if self.levels and self.levels.chosen else None)
+        return replace(recipe, shown_bands=numbers, levels=self._chosen_levels)
 
     @property
     def has_edits(self) -> bool:

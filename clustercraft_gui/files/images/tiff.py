@@ -151,7 +151,7 @@ def _content(page: Any, array: NDArray[Any], channels: int) -> Decoded:
     shown = Bands(colours, (), bands.no_data)
     has_data = None if bands.no_data is None else shown.with_data(shown.numbers)
     if mode not in ("L", "RGB"):
-        notes += tuple(bands.note_on_others(bands.shown))
+        notes += tuple(bands.note_on_others())
         if alpha is not None:
             has_data, alpha = in_both(has_data, array[..., alpha] > array[..., alpha].max() / 2), None
     if mode == "P":

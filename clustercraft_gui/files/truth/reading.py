@@ -90,7 +90,7 @@ def _read_file(mask: ImageLike | bytes, picture: Picture) -> GroundTruth:
             truth, turn = from_image(decoded), decoded.orientation
             truth = with_class_names(truth, path) if path else truth
             pages = [f"first of {decoded.frames} pages or frames"] if decoded.frames > 1 else []
-            bands = decoded.bands.note_on_others(decoded.bands.shown) if decoded.bands else []
+            bands = decoded.bands.note_on_others() if decoded.bands else []
             truth = replace(
                 truth, notes=(*truth.notes, *(f"mask: {note}" for note in (*decoded.notes, *bands, *pages)))
             )

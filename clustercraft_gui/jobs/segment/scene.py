@@ -78,7 +78,7 @@ class Scene:
         if bands is None:
             return notes
         if self.lens != "bands":
-            return [*notes, *bands.note_on_others(bands.shown)]
+            return [*notes, *bands.note_on_others()]
         # The picture knows only the gaps of the bands that it shows.
         notes = [note for note in notes if not note.endswith(LEFT_OUT_NOTE)]
         notes.append(f"clustered on {named_bands(self._counted_bands)} of {len(bands.numbers)}")

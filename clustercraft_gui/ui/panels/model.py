@@ -12,11 +12,6 @@ from ..widgets import dialogs
 from ..workers import Worker
 
 
-def _is_missing() -> bool:
-    """A folder that was named for the model is not second-guessed: what is wrong with it is reported."""
-    return not (content_model.load_network() if content_model.named_folder() else content_model.has_model())
-
-
 class ModelGetter(QObject):
     def __init__(self, parent: QWidget, document: Document) -> None:
         super().__init__(parent)
@@ -28,7 +23,9 @@ class ModelGetter(QObject):
         """Calls `then` once the model is ready, and never if it is declined or cannot be had."""
         if not self.worker.is_busy:
             self.worker.submit(
-                "Loading the content model", _is_missing, lambda missing: self._ask(then) if missing else then()
+                "Loading the content model",
+                content_model.needs_fetching,
+                lambda missing: self._ask(then) if missing else then(),
             )
 
     def _ask(self, then: Callable[[], object]) -> None:
