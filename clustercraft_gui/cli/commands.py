@@ -20,6 +20,7 @@ from ..files.formats import READABLE
 from ..files.recipes import refuse_other_than_recipe, save_recipe
 from ..jobs import api
 from ..jobs.export import EXPORTS, check_export, export_result
+from ..jobs.learn.verdict import describe_validation
 from ..jobs.options import Options
 from ..jobs.report import cluster_table, describe_settings, result_json, score_json, score_table
 from ..jobs.segment.result import derive
@@ -36,7 +37,7 @@ def _options(arguments: Namespace) -> Options:
 
 
 def _named_files(arguments: Namespace) -> list[Path]:
-    names = [arguments.truth, arguments.recipe, arguments.lock, arguments.init]
+    names = [arguments.truth, arguments.strokes, arguments.recipe, arguments.lock, arguments.init]
     return [Path(name) for name in names if name and len(name) < 250]
 
 
@@ -70,10 +71,11 @@ def segment(arguments: Namespace) -> int:
     files = [path.resolve() for kind, path in outputs.items() if EXPORTS[kind].formats]
     require(len(set(files)) == len(files), "Two exports cannot go to the same file.")
     require(arguments.truth or not (arguments.tune or arguments.adopt), "--tune and --adopt need --truth.")
+    require(not (arguments.strokes and arguments.adopt), "With strokes, the classes come from the strokes.")
     for kind, path in outputs.items():
         refuse_inputs(path, [Path(arguments.image), *_named_files(arguments)])
         check_export(kind, path, view, bool(arguments.truth), arguments.overwrite)
-    segmenter = api.Segmenter(arguments.image, truth=arguments.truth, **_options(arguments))
+    segmenter = api.Segmenter(arguments.image, truth=arguments.truth, strokes=arguments.strokes, **_options(arguments))
     result = segmenter.fit()
     if arguments.tune:
         best = segmenter.best_settings()[0].recipe
@@ -92,7 +94,7 @@ def segment(arguments: Namespace) -> int:
     print(f"{result.run.outcome} ({len(result.run.steps) - 1} iterations, {result.iterations} of them exact)\n")
     _print_table(cluster_table(result))
     if result.score:
-        print(f"\nJaccard {_jaccard(result.score)} ({result.score.basis}), {result.score.subject}\n")
+        print(f"\nJaccard {_jaccard(result.score)} ({result.score_basis}), {result.score.subject}\n")
         _print_table(score_table(result))
     return 0
 
@@ -103,7 +105,13 @@ def learn(arguments: Namespace) -> int:
     refuse_inputs(output, _named_files(arguments))
     if not arguments.overwrite:
         refuse_other_than_recipe(output)
-    learned = api.learn(arguments.images, arguments.truth, all_images=arguments.all_images, **_options(arguments))
+    learned = api.learn(
+        arguments.images,
+        arguments.truth,
+        strokes=arguments.strokes,
+        all_images=arguments.all_images,
+        **_options(arguments),
+    )
     refuse_inputs(output, [*learned.images, *learned.masks])
     save_recipe(learned.recipe, output, overwrite=arguments.overwrite)
     _note(learned.notes)
@@ -121,14 +129,16 @@ def learn(arguments: Namespace) -> int:
                 "jaccard": validation and validation.jaccard,
                 "training_jaccard": training and training.jaccard,
                 "validation": validation and score_json(validation),
+                "on_strokes": bool(recipe.validation and recipe.validation.on_strokes),
                 "notes": learned.notes,
             }
         )
         return 0
     print(learned.summary)
-    if validation and training:
+    if validation and training and recipe.validation:
         on_training = f"on the training images, unsmoothed: {_jaccard(training)}"
-        print(f"Cross-validated Jaccard {_jaccard(validation)} ({on_training}), {validation.subject}")
+        print(f"{describe_validation(recipe.validation, 5)} ({on_training}), {validation.subject}\n")
+        _print_table([("class", "jaccard"), *zip(recipe.class_names, recipe.validation.by_class, strict=True)])
     return 0
 
 

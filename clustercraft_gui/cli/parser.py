@@ -2,6 +2,7 @@
 
 import argparse
 import re
+from collections.abc import Sequence
 
 from .. import __version__
 from ..core.drawing.styles import STYLES, View
@@ -45,15 +46,14 @@ def scale(text: str) -> tuple[float, float, str]:
     return float(match[1]), float(match[2]), match[3]
 
 
-def _add_fitting(parser: argparse.ArgumentParser) -> None:
+def _add_fitting(parser: argparse.ArgumentParser, lenses: Sequence[str], default_lens: str) -> None:
     add = parser.add_argument_group("clustering").add_argument
     add("-k", type=number_or_auto, help="number of clusters, 1 to 256, or auto (default: 5)")
     add(
         "--by",
-        choices=LENSES,
+        choices=lenses,
         type=lens_named,
-        help="what to group pixels by (default: colour, or bands for a file with more than three); "
-        "content downloads an 88 MB model on first use",
+        help=f"what to group pixels by (default: {default_lens}); content downloads an 88 MB model on first use",
     )
     add("--bands", metavar="1-4,7", help="the bands that count (default: all)")
     add("--show-bands", metavar="R,G,B", help="the three bands to show")
@@ -138,7 +138,8 @@ def build_parser() -> argparse.ArgumentParser:
 
     segment = commands.add_parser("segment", help="segment one image", usage="%(prog)s IMAGE [options]")
     segment.add_argument("image", metavar="IMAGE")
-    _add_fitting(segment)
+    segment.add_argument("--strokes", metavar="IMAGE", help="learn classes from this: 0 unpainted, a value for each")
+    _add_fitting(segment, LENSES, "colour, or bands for a file with more than three")
     _add_truth(segment, "MASK", "a mask image, or LabelMe or COCO JSON")
     segment.add_argument(
         "--tune", action="store_true", help="take the space, lightness and smoothing that fit the mask"
@@ -162,7 +163,8 @@ def build_parser() -> argparse.ArgumentParser:
     )
     learn.add_argument("images", nargs="+", metavar=inputs)
     learn.add_argument("-o", "--output", required=True, metavar="RECIPE", help="the recipe to write")
-    _add_fitting(learn)
+    learn.add_argument("--strokes", metavar="FOLDER", help="images of strokes: 0 unpainted, a value for each class")
+    _add_fitting(learn, ("auto", *LENSES), "auto, the best by cross-validation of those that need no model")
     _add_truth(learn, "FOLDER", "masks: a folder, a wildcard, or none (default: those among the images)")
 
     apply = commands.add_parser("apply", help="measure many images with a recipe")

@@ -20,7 +20,7 @@ from .links import Links
 T = TypeVar("T")
 
 FORMAT = "clustercraft-recipe"
-VERSION = 3
+VERSION = 4
 _FORMAT_FIELD = re.compile(rb"format\W+" + FORMAT.encode())
 _LARGEST = 1 << 24
 _LINKS = ("image", "ground_truth")

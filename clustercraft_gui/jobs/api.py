@@ -8,10 +8,12 @@ from pathlib import Path
 from typing import Unpack
 
 from ..core.drawing.styles import View
+from ..core.model.drawing import Painting
 from ..core.model.picture import Picture
 from ..core.model.recipe import NONE, Recipe
 from ..core.model.text import printable
 from ..core.runtime.errors import FileError, require
+from ..core.runtime.parallel import in_parallel
 from ..files.access import PathLike
 from ..files.content_model import ensure_model
 from ..files.formats import is_project
@@ -20,11 +22,23 @@ from ..files.projects.storing import read_project
 from ..files.sets.gathering import gather
 from ..files.sets.image_set import ImageSet
 from ..files.truth.reading import read_truth
+from ..files.truth.strokes import Strokes, classes_of, read_strokes
 from . import batch, tune
 from .export import export_result
 from .from_project import located_among, recipe_to_apply, with_own_masks
-from .learn.learn import Learned, learn_recipe
-from .options import Options, base_recipe, drawn_on, given, plain, with_default_lens, with_named_classes
+from .learn.examples import under
+from .learn.learn import Learned, learn_recipe, lenses_to_try
+from .learn.tutor import Tutor
+from .options import (
+    Options,
+    base_recipe,
+    drawn_on,
+    given,
+    is_lens_decided,
+    plain,
+    with_default_lens,
+    with_named_classes,
+)
 from .segment.frame import Frame
 from .segment.result import Result, derive
 from .segment.source import Source
@@ -43,6 +57,7 @@ class Segmenter:
     Args:
         image: A path, a Pillow image, or an array of shape (height, width) or (height, width, channels).
         truth: A ground truth in any of those forms, or the path of a LabelMe or COCO file.
+        strokes: Strokes to learn the classes from, as for `segment`.
         options: Those of `segment`. They hold for every fit, unless a call gives others.
 
     Raises:
@@ -50,20 +65,44 @@ class Segmenter:
         SettingError: An option has a wrong value.
     """
 
-    def __init__(self, image: ImageLike, *, truth: ImageLike | None = None, **options: Unpack[Options]) -> None:
+    def __init__(
+        self,
+        image: ImageLike,
+        *,
+        truth: ImageLike | None = None,
+        strokes: ImageLike | None = None,
+        **options: Unpack[Options],
+    ) -> None:
         self._options = plain(options)
         picture = read_picture(image, base_recipe(self._options).levels)
         self._source = Source(picture)
         self._truth = None if truth is None else read_truth(truth, picture)
+        self._strokes, self._tutor = None if strokes is None else read_strokes(strokes, picture), Tutor()
 
     def _recipe(self, options: Options) -> Recipe:
         picture = self._source.picture
         return drawn_on(_with_model_ready(base_recipe(with_default_lens(options, picture))), options, picture.extent)
 
+    def _taught(self, recipe: Recipe, strokes: Strokes, options: Options) -> Result:
+        require(not options.get("classes"), "With strokes, the classes come from the strokes.")
+        classes, (drawing,) = classes_of([strokes])
+        image, painting, k = self._source.picture.path or Path(), Painting(drawing), options.get("k")
+        found, untaught = (
+            ImageSet((image,), paintings={image: painting}),
+            replace(under(recipe.settings.by, recipe), classes=classes),
+        )
+        taught = self._tutor.teach(
+            found, untaught, recipe.levels, {image: self._source}, k if isinstance(k, int) else None
+        )
+        result = derive(self._source, taught, self._truth, painting=painting)
+        return replace(result, recipe=with_named_classes(taught, options, result.labelling), chosen=strokes.notes)
+
     def fit(self, **options: Unpack[Options]) -> Result:
         """Segments the image. The options are those of `segment`, and replace the constructor's for this call."""
         options = self._options | plain(options)
         recipe = self._recipe(options)
+        if self._strokes:
+            return self._taught(recipe, self._strokes, options)
         notes: tuple[str, ...] = ()
         if options.get("k") == "auto":
             found = tune.sweep(self._source, recipe, self._truth)
@@ -96,12 +135,15 @@ class Segmenter:
             SettingError: There is no ground truth, or it has no object.
         """
         require(self._truth, "Finding the best settings needs a ground truth.")
+        require(not self._strokes, "Settings cannot be tuned with strokes.")
         assert self._truth
         keep_lens = bool(given(self._options | options).keys() & {"by", "bands"})
         return tune.best_settings(self._source, self.fit(**options).recipe, self._truth, keep_lens=keep_lens)
 
 
-def segment(image: ImageLike, *, truth: ImageLike | None = None, **options: Unpack[Options]) -> Result:
+def segment(
+    image: ImageLike, *, truth: ImageLike | None = None, strokes: ImageLike | None = None, **options: Unpack[Options]
+) -> Result:
     """Segments one image by k-means.
 
     A colour is a hex value such as "#3a7d44", or (red, green, blue). A mask value is a number, a colour or a label.
@@ -110,6 +152,8 @@ def segment(image: ImageLike, *, truth: ImageLike | None = None, **options: Unpa
     Args:
         image: A path, a Pillow image, or an array of shape (height, width) or (height, width, channels).
         truth: A ground truth in any of those forms, or the path of a LabelMe or COCO file.
+        strokes: An image in any of those forms, with 0 where nothing is painted and one value for each class. The
+            classes are learned from it under the lens, and painted pixels keep theirs. See `class_labels`.
         k: The number of clusters, 1 to 256 (default 5), or "auto" for the sweep's suggestion.
         by: What pixels are grouped by: "colour", "texture", "content" or "bands". The default is colour, or bands for
             an image with more than three. Content downloads its model, 88 MB, when it is first used.
@@ -146,7 +190,7 @@ def segment(image: ImageLike, *, truth: ImageLike | None = None, **options: Unpa
         FileError: The image, ground truth or recipe cannot be used.
         SettingError: An option has a wrong value.
     """
-    return Segmenter(image, truth=truth, **options).fit()
+    return Segmenter(image, truth=truth, strokes=strokes, **options).fit()
 
 
 def export(
@@ -165,7 +209,7 @@ def export(
         kind: "image" (.png, .jpg, .tif, .webp), "labels" (.png), "palette" (.gpl, .ase, .css, .json), "table" or
             "scores" (.csv), "animation" (.gif, .webp), "recipe" (.json), or "plates" or "cutouts" (a folder).
         path: Where to write. Its extension chooses the format.
-        view: For an image or animation: "flat", "overlay", "outlines", "wipe", "errors" or "lens".
+        view: For an image or animation: "flat", "overlay", "outlines", "wipe", "errors", "lens" or "unsure".
         opacity: Of the overlay, 0 to 1.
         overwrite: Also replace a JSON or CSS file of another kind, or a retouched plate or cut-out.
 
@@ -176,13 +220,15 @@ def export(
     export_result(result, kind, Path(path), View(view, float(opacity)), overwrite)
 
 
-def _gather(images: PathLike | Iterable[PathLike], truth: PathLike | None, all_images: bool) -> ImageSet:
+def _gather(
+    images: PathLike | Iterable[PathLike], truth: PathLike | None, all_images: bool, kind: str = "mask"
+) -> ImageSet:
     paths = [Path(path) for path in ([images] if isinstance(images, str | os.PathLike) else images)]
     if truth is None or truth == NONE:
         return gather(paths, all_images=all_images)
     found = _usable(gather(paths, Path(truth), all_images=all_images))
     if found.images and not found.masks:
-        raise FileError(f"No mask in {printable(Path(truth).name)} pairs with an image by name.")
+        raise FileError(f"No {kind} in {printable(Path(truth).name)} pairs with an image by name.")
     return found
 
 
@@ -208,42 +254,67 @@ def _first_picture(found: ImageSet) -> Picture | None:
     return None
 
 
+def _with_strokes(found: ImageSet, painted: ImageSet, recipe: Recipe) -> tuple[ImageSet, Recipe]:
+    """The images with the strokes that are the masks of `painted`, and the recipe with their classes."""
+    pairs = list(painted.masks.items())
+    classes, drawings = classes_of(in_parallel(lambda pair: read_strokes(pair[1], read_picture(pair[0])), pairs))
+    images, skipped = (
+        tuple(path for path in paths if path not in painted.mask_files) for paths in (found.images, found.skipped)
+    )
+    paintings = {image: Painting(drawing) for image, drawing in zip(painted.masks, drawings, strict=True)}
+    found = replace(
+        found, images=images, skipped=skipped, spare_masks=found.spare_masks + painted.spare_masks, paintings=paintings
+    )
+    return found, replace(under(recipe.settings.by, recipe), classes=classes)
+
+
 def learn(
     images: PathLike | Iterable[PathLike],
     truth: PathLike | None = None,
     *,
+    strokes: PathLike | None = None,
     all_images: bool = False,
     **options: Unpack[Options],
 ) -> Learned:
     """Fits one frozen recipe on many images.
 
-    With masks, the classes come from them, and k, lightness and clean-up are chosen by cross-validation unless given.
+    With masks or strokes, the classes come from them. The lens, k, lightness and clean-up are then chosen by
+    cross-validation, unless they are given. Content is used only if `by` asks for it.
 
     Args:
         images: Files and folders.
         truth: A folder of masks, a wildcard, a COCO file, or "none". By default the masks among the images are used,
-            unless `classes` are given.
+            unless `classes` or `strokes` are given.
+        strokes: A folder or a wildcard of images of strokes, which pair with the images by name as masks do.
         all_images: Take no image among the inputs for a mask.
         options: Those of `segment`.
 
     Returns:
-        The `recipe`, the `images` that were used, `notes` and, with two masks or more, the `validation` score.
+        The `recipe`, the `images` that were used, `notes` and, with two images or more that are marked, the `validation` score.
 
     Raises:
         FileError: No image can be used, or the masks are ambiguous. A damaged file among others is skipped with a note.
         SettingError: An option has a wrong value.
     """
     options = plain(options)
+    require(strokes is None or not options.get("classes"), "With strokes, the classes come from the strokes.")
+    images = [images] if isinstance(images, str | os.PathLike) else list(images)
     recipe, found = base_recipe(options), _gather(images, truth, all_images)
     require(truth in (None, NONE) or not options.get("classes"), "With masks, the classes come from the masks.")
-    found = found.without_masks() if truth == NONE or options.get("classes") else _usable(found)
-    require(found.masks or options.get("k") != "auto", "Choosing k for many images needs their masks.")
+    wants_no_masks = truth == NONE or options.get("classes") or (strokes and not truth)
+    found = found.without_masks() if wants_no_masks else _usable(found)
+    require(found.masks or strokes or options.get("k") != "auto", "Choosing k for many images needs their masks.")
     if first := _first_picture(found):
         # A region or scale is in the pixels of the first image that can be read.
         recipe = drawn_on(_with_model_ready(base_recipe(with_default_lens(options, first))), options, first.extent)
         del first
     fixed = {name for name, value in given(options).items() if value != "auto"}
-    learned = learn_recipe(found, recipe, fixed | ({"k"} if recipe.settings.starts else set()))
+    fixed |= {"k"} if recipe.settings.starts else set()
+    painted = _gather(images, strokes, all_images, "image of strokes") if strokes else ImageSet(())
+    if strokes:
+        found, recipe = _with_strokes(found, painted, recipe)
+    learned = learn_recipe(found, recipe, fixed, lenses=() if is_lens_decided(options) else lenses_to_try(recipe))
+    learned = replace(learned, masks=(*learned.masks, *sorted(painted.mask_files)))
     if options.get("classes") or options.get("uncounted"):
         example = derive(Source(read_picture(learned.images[0])), learned.recipe)
         learned = replace(learned, recipe=with_named_classes(learned.recipe, options, example.labelling))
@@ -265,7 +336,7 @@ def apply(
 
     Args:
         recipe: A Recipe, or the path of a recipe or project. One that is not frozen fits each image alone.
-            A project's own images keep their regions and masks.
+            A project's own images keep their regions, masks, strokes and corrections.
         images: Files and folders. Masks among them are skipped.
         output: The folder to write to. An earlier batch there is replaced whole.
         truth: Masks to score against: a folder, a wildcard, a COCO file, or "none".
@@ -289,8 +360,9 @@ def apply(
     found = found.without_masks() if truth in (None, NONE) else found
     if saved:
         project = located_among(saved, found)
-        chosen, found = recipe_to_apply(project), replace(found, regions=project.album.images.regions)
-        if truth is None and project.album.images.masks:
+        own = project.album.images
+        chosen, found = recipe_to_apply(project), replace(found, regions=own.regions, paintings=own.paintings)
+        if truth is None and own.masks:
             found, hints = with_own_masks(found, project.album)
     done = batch.apply(chosen, found, Path(output), overlays=overlays, overwrite=overwrite, recipe_file=file)
     return replace(done, notes=(*done.notes, *hints))

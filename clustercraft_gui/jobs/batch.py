@@ -10,13 +10,14 @@ import numpy as np
 from ..core.drawing.styles import View
 from ..core.kmeans.familiarity import distance_of
 from ..core.model.calibration import area_factor
+from ..core.model.drawing import UNPAINTED
 from ..core.model.part import Part
 from ..core.model.recipe import Levels, Recipe
 from ..core.runtime.arrays import CountMatrix
 from ..core.runtime.errors import ClusterCraftError, FileError, explain
 from ..core.runtime.parallel import in_parallel
 from ..core.runtime.progress import Cancelled, counting, watching
-from ..core.scoring.ground_truth import TruthValue, ValueSet
+from ..core.scoring.ground_truth import OWN_RESULT, TruthValue, ValueSet
 from ..core.scoring.meaning import conventions, inverted_masks, truth_classes
 from ..core.scoring.metrics import Score, pooled, score
 from ..files.access import UnusableFileError
@@ -28,6 +29,7 @@ from ..files.recipes import was_learned_from
 from ..files.sets.image_set import ImageSet
 from ..files.truth.reading import try_truth
 from .export import save_image, save_labels
+from .learn.verdict import advice_on
 from .report import area_heading, measures
 from .segment.doubts import CHECK
 from .segment.result import Result, derive
@@ -35,6 +37,7 @@ from .segment.source import Source
 from .survey import shared_levels
 
 OK = "ok"
+SCORED_BEFORE = "scored before the corrections"
 
 
 @dataclass(frozen=True, eq=False)
@@ -48,10 +51,11 @@ class Measurement:
     sides: tuple[int, ...] = ()
     distance: float | None = None  # root mean square, from each pixel to its centroid
     learned: bool = False
+    corrected: bool = False
     notes: tuple[str, ...] = ()
     labels: str = ""  # the label file, from the output folder
     values: tuple[TruthValue, ...] = ()
-    overlap: CountMatrix | None = None
+    overlap: CountMatrix | None = None  # before any corrections, which must not raise a score
     score: Score | None = None
 
     @property
@@ -109,13 +113,25 @@ class Batch:
         kinds = ["pixels", "share", *area_heading(self.unit)]
         by_part = [f"{name} {kind}" for name in part_names(self.recipe) for kind in kinds]
         rows: list[list[CsvValue]] = [
-            ["file", "status", "pixels", *by_part, "jaccard", "distance", "learned", "labels", "notes"]
+            ["file", "status", "pixels", *by_part, "jaccard", "distance", "learned", "labels", "notes", "corrected"]
         ]
         for row in self.rows:
             sizes = [row.pixels, *(cell for part in all_parts(row, self.recipe) for cell in measures(part, self.unit))]
             sizes = sizes if row.parts else [None] * len(sizes)
             learned, notes = "yes" if row.learned else "no", "; ".join(row.notes)
-            rows.append([row.file, row.status, *sizes, row.jaccard, row.distance, learned, row.labels, notes])
+            rows.append(
+                [
+                    row.file,
+                    row.status,
+                    *sizes,
+                    row.jaccard,
+                    row.distance,
+                    learned,
+                    row.labels,
+                    notes,
+                    "yes" if row.corrected else "no",
+                ]
+            )
         return rows
 
 
@@ -131,7 +147,7 @@ def all_parts(row: Measurement, recipe: Recipe) -> list[Part]:
     return [*row.parts, *(Part(number, name, "#000000", 0, 0.0, area) for number, name in absent)]
 
 
-def _measure(
+def measure_image(
     row: Measurement, found: ImageSet, recipe: Recipe, levels: Levels | None
 ) -> tuple[Measurement, Result | None]:
     """A file that cannot be measured gets a row that says why, and no result."""
@@ -139,10 +155,14 @@ def _measure(
         picture = read_picture(row.path, levels)
         truth, problem = try_truth(found.masks.get(row.path), picture)
         region = found.regions.get(row.path)
-        result = derive(Source(picture, levels, region), recipe, truth)
+        painting = found.paintings.get(row.path, UNPAINTED)
+        result = derive(Source(picture, levels, region), recipe, truth, painting=painting)
+        scored = replace(result, painting=replace(painting, corrections=None)) if painting.corrections else result
         notes = [*result.image_notes, *(truth.notes if truth else ())]
         if region:
             notes.append("measured within its own region")
+        if truth and scored is not result:
+            notes.append(SCORED_BEFORE)
         measured = replace(
             row,
             problem=problem and f"measured, but not scored. {problem}",
@@ -151,10 +171,11 @@ def _measure(
             unit=result.unit,
             sides=tuple(picture.extent.sides),
             distance=distance_of(result.labelling.assignment),
-            learned=was_learned_from(recipe, row.path),
+            learned=bool(result.labelling.painting.strokes) or was_learned_from(recipe, row.path),
+            corrected=bool(result.labelling.painting.corrections),
             notes=tuple(notes),
             values=truth.values if truth else (),
-            overlap=result.comparison.overlap if result.comparison else None,
+            overlap=scored.comparison.overlap if scored.comparison else None,
         )
     except (ClusterCraftError, MemoryError) as error:
         return replace(row, problem=error.cause if isinstance(error, UnusableFileError) else explain(error)), None
@@ -182,14 +203,14 @@ def pooled_jaccard(recipe: Recipe, found: ImageSet, levels: Levels | None) -> fl
     """A recipe's score on all of these images that have a mask. Nothing is written."""
 
     def measure(image: Path) -> Measurement:
-        return _measure(Measurement(image, image.name), found, recipe, recipe.levels or levels)[0]
+        return measure_image(Measurement(image, image.name), found, recipe, recipe.levels or levels)[0]
 
     rows = in_parallel(counting(measure, "Comparing the recipes", len(found.masks)), list(found.masks))
     scores = [row.score for row in _scored(rows, recipe)[0] if row.score]
     return pooled(scores).jaccard if scores else None
 
 
-def _in_unit(row: Measurement, unit: str) -> Measurement:
+def in_unit(row: Measurement, unit: str) -> Measurement:
     if row.unit == unit or not row.parts:
         return row
     if row.unit is None:
@@ -204,10 +225,12 @@ def _as_batch(measured: Sequence[Measurement], recipe: Recipe, folder: Path, fou
     units = Counter(row.unit for row in rows if row.unit)
     unit = recipe.scale.unit if recipe.scale else max(units, key=units.__getitem__, default=None)
     if unit:
-        rows = [_in_unit(row, unit) for row in rows]
+        rows = [in_unit(row, unit) for row in rows]
     if recipe.scale and not recipe.scale.set_on and len({row.sides for row in rows if row.parts}) > 1:
         doubt = "the images differ in size, and the scale does not say which it was set on; set it again"
         rows = [replace(row, doubts=(*row.doubts, doubt)) if row.parts else row for row in rows]
+    notes += [OWN_RESULT] if any(OWN_RESULT in row.notes for row in rows) else []
+    notes += filter(None, [advice_on(recipe)])
     return Batch(recipe, folder, tuple(rows), (*found.notes, *notes), unit, tuple(notes))
 
 
@@ -239,13 +262,13 @@ def apply(
         levels = recipe.levels or shared_levels(images)
 
         def measure(index: int) -> None:
-            row, result = _measure(rows[index], found, recipe, levels)
+            row, result = measure_image(rows[index], found, recipe, levels)
             # A failure to write, such as a full disk, stops the whole batch.
             if result:
                 save_labels(result, place.new / label_files[index], sync_to_disk=False)
                 row = replace(row, labels=label_files[index])
             if result and overlays:
-                row = _with_overlay(row, result, place.new / overlay_files[index])
+                row = with_overlay(row, result, place.new / overlay_files[index])
             rows[index] = row
             if on_row:
                 on_row(row)
@@ -270,7 +293,7 @@ def apply(
     return batch
 
 
-def _with_overlay(row: Measurement, result: Result, path: Path) -> Measurement:
+def with_overlay(row: Measurement, result: Result, path: Path) -> Measurement:
     """An image too large for a JPEG keeps its numbers."""
     try:
         save_image(result, path, View("overlay"), sync_to_disk=False)

@@ -124,6 +124,7 @@ def check_export(kind: str, path: Path, view: View, has_truth: bool, overwrite: 
 def export_result(result: Frame, kind: str, path: Path, view: View, overwrite: bool = False) -> None:
     refuse_inputs(path, inputs_of(result))
     check_export(kind, path, view, result.truth is not None, overwrite)
+    require(result.classes or view.style != "unsure", "Only classes can be unsure, and there are none.")
     report(f"Writing the {kind}")
     if save := EXPORTS[kind].save:
         save(result, path, view.for_export())

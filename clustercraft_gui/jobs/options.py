@@ -24,6 +24,7 @@ from .segment.labelling import Labelling
 
 Colours = str | Path | Iterable[str | Sequence[float]]
 Value = str | int
+AUTO = "auto"
 BandList = str | int | Iterable[int]
 Outline = Sequence[float] | Sequence[Sequence[float]]
 
@@ -110,22 +111,28 @@ def _shown_bands(numbers: BandList) -> tuple[int, int, int]:
 
 
 def _with_lens(recipe: Recipe, options: dict[str, Any]) -> Recipe:
-    if "by" in options:
+    if options.get("by", AUTO) != AUTO:
         recipe = recipe.with_settings(by=lens_named(str(options["by"])))
     if "bands" in options:
         require(
-            "by" not in options or recipe.settings.by == "bands", "Bands can only be chosen when clustering by bands."
+            options.get("by", AUTO) == AUTO or recipe.settings.by == "bands",
+            "Bands can only be chosen when clustering by bands.",
         )
         recipe = recipe.with_settings(by="bands", bands=tuple(sorted(set(_bands(options["bands"])))))
     return recipe.with_shown_bands(_shown_bands(options["show_bands"])) if "show_bands" in options else recipe
 
 
-def with_default_lens(options: Options, picture: Picture) -> Options:
-    """The lens that suits the picture, unless an option names one, or means something only for colour."""
+def is_lens_decided(options: Options) -> bool:
+    """Whether an option names a lens, or means something only under one."""
     values = given(options)
-    has_starts = values.get("init", "auto") not in get_args(Init)
-    is_decided = has_starts or values.keys() & {"recipe", "by", "bands", "space", "lightness", "lock"}
-    return options if is_decided else options | {"by": default_lens(picture)}
+    has_starts = values.get("init", AUTO) not in get_args(Init)
+    is_named = values.get("by", AUTO) != AUTO or ("recipe" in values and "by" not in values)
+    return has_starts or is_named or bool(values.keys() & {"bands", "space", "lightness", "lock"})
+
+
+def with_default_lens(options: Options, picture: Picture) -> Options:
+    """The lens that suits the picture, unless the options or their recipe have one."""
+    return options if is_lens_decided(options) or options.get("recipe") else options | {"by": default_lens(picture)}
 
 
 def _with_settings(recipe: Recipe, options: dict[str, Any]) -> Recipe:
@@ -167,7 +174,7 @@ def base_recipe(options: Options) -> Recipe:
             group if isinstance(group, Merge) else Merge(_texts(group), name) for name, group in named
         )
         require(all(len(merge.values) > 1 for merge in rules["merge"]), "A merge needs at least two values.")
-    return replace(
+    edited = replace(
         recipe,
         cleanup=replace(recipe.cleanup, **{name: values[name] for name in ("smooth", "min_size") if name in values}),
         truth=replace(recipe.truth, **rules),
@@ -175,6 +182,7 @@ def base_recipe(options: Options) -> Recipe:
         levels=Levels.of_bits(values["bits"], chosen=True) if "bits" in values else recipe.levels,
         scale=_scale(values["scale"]) if "scale" in values else recipe.scale,
     )
+    return edited.edited_from(recipe)
 
 
 def _shape(outline: Any, include: bool) -> Shape:
@@ -199,7 +207,7 @@ def drawn_on(recipe: Recipe, options: Options, image: Extent) -> Recipe:
     shapes = [_shape(outline, True) for outline in _outlines(options.get("include") or ())]
     shapes += [_shape(outline, False) for outline in _outlines(options.get("exclude") or ())]
     if shapes:
-        recipe = replace(recipe, region=Region(image.width, image.height, tuple(shapes)))
+        recipe = replace(recipe, region=Region(image.width, image.height, tuple(shapes))).edited_from(recipe)
     return replace(recipe, scale=recipe.scale.bound_to(image)) if recipe.scale and options.get("scale") else recipe
 
 
@@ -222,7 +230,7 @@ def with_named_classes(recipe: Recipe, options: Options, labelling: Labelling) -
                 f"try a larger k than {len(clusters)}.",
             )
         number = [own.name for own in recipe.classes].index(name)
-        recipe = labelling.with_edited_clusters(recipe, labels, class_number=number)
+        recipe = labelling.with_edited_clusters(recipe, labels, class_number=number).edited_from(recipe)
     names = [own.name for own in recipe.classes]
     for name in _texts(options.get("uncounted") or ()):
         require(name in names, f"There is no class named {name!r}.")

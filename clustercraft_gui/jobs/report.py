@@ -77,7 +77,7 @@ def score_json(score: Score) -> dict[str, Any]:
 def score_table(result: Frame) -> list[list[CsvValue]]:
     assert result.score
     summary = score_json(result.score)
-    headline = {**summary, "name": f"all objects ({summary['basis']})", "role": "headline", "labels": ()}
+    headline = {**summary, "name": f"all objects ({result.score_basis})", "role": "headline", "labels": ()}
     columns = ("intersection", "union", *MEASURES)
     areas = [f"{column} {heading}" for heading in area_heading(result.unit) for column in columns[:2]]
     rows: list[list[CsvValue]] = [["class", "role", *columns, *areas, "matched with"]]

@@ -65,7 +65,8 @@ class Earlier:
         """
         recipe, album = self.contents.recipe, self.contents.album
         is_one_photo = bool(album.photos) and not album.is_set
-        if not recipe.frozen and is_one_photo and (self.recipe_file or (to_set and recipe.classes)):
+        is_wanted_frozen = is_one_photo and (self.recipe_file or (to_set and recipe.classes))
+        if self.contents.needs_teaching or (is_wanted_frozen and not recipe.frozen):
             with suppress(FileError):  # its photo is missing
                 return self.result().frozen_recipe()
         return recipe
@@ -183,10 +184,7 @@ def open_images(found: ImageSet, is_set: bool, earlier: Earlier) -> Opening:
     recipe = earlier.recipe_for(to_set=True) if is_set else old.recipe
     had_these_masks = any(old.album.by_path[path].mask == found.masks[path] for path in shared & found.masks.keys())
     masks_are_new = bool(found.masks) and not had_these_masks and not earlier.recipe_file
-    validation = None if masks_are_new else old.validation
-    contents = replace(
-        old, recipe=recipe, album=album, current=current, validation=validation, masks_are_new=masks_are_new
-    )
+    contents = replace(old, recipe=recipe, album=album, current=current, masks_are_new=masks_are_new)
     if not _extends(album, old.album):
         return _checked(Opening(contents, True, photo, earlier.recipe_file))
     added = len(album.photos) - len(shared)
@@ -211,7 +209,7 @@ def add_images(found: ImageSet, earlier: Earlier) -> Opening:
 def open_recipe(recipe: Recipe, file: Path, earlier: Earlier) -> Opening:
     """Puts the recipe in the place of the open one."""
     old = earlier.contents
-    contents = replace(with_recipe(old, recipe), inherited=_inherited(recipe, old.album))
+    contents = replace(with_recipe(old, recipe), inherited=_inherited(recipe, old.album), needs_teaching=False)
     note = "" if old.album.photos else "The recipe is open. Now drop an image or a folder to apply it to."
     return Opening(contents, False, recipe_file=file, note=note)
 
@@ -228,6 +226,8 @@ def resume_recipe(found: ImageSet, recipe: Recipe, file: Path, earlier: Earlier)
     opening = open_recipe_with(found, False, recipe, file, earlier)
     assert opening.photo
     frozen = replace(opening.contents, inherited=None)
+    if recipe.classifier:
+        return replace(opening, contents=frozen)
     live = replace(frozen, recipe=recipe.with_settings())
     try:
         is_reproduced = np.array_equal(opening.photo.result(live, Survey()).run.centroids, recipe.centroids or ())

@@ -19,42 +19,43 @@ from ..jobs.survey import Survey
 from ..jobs.tune import Trial
 
 
-def _decides_labels(recipe: Recipe) -> object:
-    pairings = [own.truth for own in recipe.classes]
-    return (
-        recipe.centroids,
-        recipe.axes,
-        recipe.shown_bands,
-        pairings,
-        recipe.class_anchors,
-        recipe.cleanup,
-        recipe.region,
-        recipe.truth,
-    )
-
-
 def with_recipe(contents: Contents, recipe: Recipe) -> Contents:
-    """A learned recipe keeps its validation through renaming and recolouring, but not once it labels differently."""
     earlier = contents.recipe
-    validation = contents.validation if _decides_labels(recipe) == _decides_labels(earlier) else None
     masks_are_new = contents.masks_are_new and recipe.truth == earlier.truth
-    return replace(contents, recipe=recipe, validation=validation, masks_are_new=masks_are_new)
+    return replace(contents, recipe=recipe.edited_from(earlier), masks_are_new=masks_are_new)
+
+
+def with_other_lens(contents: Contents, recipe: Recipe) -> Contents:
+    """Classes that were made of clusters go with their lens. Painted ones stay, and are learned anew."""
+    earlier = contents.recipe
+    if not (earlier.classes and not recipe.classes and contents.album.images.strokes):
+        return with_recipe(contents, recipe)
+    # It stays known which masks taught them.
+    kept = replace(recipe, classes=earlier.classes, learned_from=earlier.learned_from)
+    return replace(with_recipe(contents, kept), needs_teaching=True)
+
+
+def without_validation(contents: Contents) -> Contents:
+    """For when the masks that it was scored on are others."""
+    return (
+        replace(contents, recipe=replace(contents.recipe, validation=None)) if contents.recipe.validation else contents
+    )
 
 
 def with_hand_settings(contents: Contents, **changes: Any) -> Contents:
     """Settings that the user sets stay for the next photo. Picked colours do not: they are of this one."""
     lasting = {name: value for name, value in changes.items() if name not in ("locks", "starts")}
-    contents = with_recipe(contents, contents.recipe.with_settings(**changes))
+    contents = with_other_lens(contents, contents.recipe.with_settings(**changes))
     return replace(contents, hand_settings=replace(contents.hand_settings, **lasting))
 
 
-def _with_photos(contents: Contents, photos: Iterable[Photo]) -> Contents:
+def with_photos(contents: Contents, photos: Iterable[Photo]) -> Contents:
     return replace(contents, album=replace(contents.album, photos=tuple(photos)))
 
 
-def _with_current_photo(contents: Contents, **changes: Any) -> Contents:
+def with_current_photo(contents: Contents, **changes: Any) -> Contents:
     current = contents.photo
-    return _with_photos(
+    return with_photos(
         contents, (replace(photo, **changes) if photo is current else photo for photo in contents.album.photos)
     )
 
@@ -62,11 +63,11 @@ def _with_current_photo(contents: Contents, **changes: Any) -> Contents:
 def with_shape(contents: Contents, drawn: Region) -> Contents:
     """What is drawn on a photo belongs to that photo."""
     own = contents.photo.region if contents.photo else None
-    return _with_current_photo(contents, region=joined(own, drawn))
+    return with_current_photo(contents, region=joined(own, drawn))
 
 
 def without_own_region(contents: Contents) -> Contents:
-    return _with_current_photo(contents, region=None)
+    return with_current_photo(contents, region=None)
 
 
 def with_region_for_all(contents: Contents) -> Contents:
@@ -78,15 +79,15 @@ def with_region_for_all(contents: Contents) -> Contents:
 
 def with_inputs_of(contents: Contents, earlier: Contents) -> Contents:
     """Puts back what decided the current photo's result, and leaves the other photos as they are."""
-    photo = earlier.photo
+    photo, own = earlier.photo, ("mask", "region", "tuned", "painting", "draft")
     if photo and contents.photo != photo:
-        contents = _with_current_photo(contents, mask=photo.mask, region=photo.region, tuned=photo.tuned)
+        contents = with_current_photo(contents, **{name: getattr(photo, name) for name in own})
     return replace(earlier, album=contents.album, current=contents.current)
 
 
 def with_foreign_recipe(contents: Contents, recipe: Recipe) -> Contents:
     """Applies a recipe that was made on other photos."""
-    return replace(with_recipe(contents, recipe), inherited=recipe)
+    return replace(with_recipe(contents, recipe), inherited=recipe, needs_teaching=False)
 
 
 def _without_mask_rules(contents: Contents) -> Contents:
@@ -101,8 +102,11 @@ def _without_mask_rules(contents: Contents) -> Contents:
 def with_mask(contents: Contents, mask: MaskSource | None, truth: GroundTruth | None = None) -> Contents:
     """Gives the current photo a mask, of which `truth` was read, or takes it away."""
     if contents.photo and contents.photo.mask != mask:
-        validation = None if contents.photo.mask else contents.validation  # it may have been scored on the earlier one
-        contents = replace(_with_current_photo(contents, mask=mask, tuned=None), validation=validation)
+        contents = with_current_photo(
+            without_validation(contents) if contents.photo.mask else contents, mask=mask, tuned=None
+        )
+    if mask and contents.photo and contents.photo.draft:
+        contents = with_current_photo(contents, draft=None)
     if truth and not contents.album.is_set and belies(truth.values, contents.recipe.truth):
         return _without_mask_rules(contents)
     return contents
@@ -112,7 +116,7 @@ def with_masks(contents: Contents, found: ImageSet) -> Contents:
     """Replaces all masks with those that were paired with the photos."""
     photos = (replace(photo, mask=found.masks.get(photo.path), tuned=None) for photo in contents.album.photos)
     album = Album(tuple(photos), contents.album.is_set, found.spare_masks, found.skipped, found.pairing)
-    return replace(contents, album=album, validation=None, masks_are_new=True)
+    return replace(without_validation(contents), album=album, masks_are_new=True)
 
 
 def with_rules_checked(contents: Contents, survey: Survey) -> Contents:
@@ -128,7 +132,7 @@ def without_photos(contents: Contents, paths: Collection[Path]) -> Contents:
     require(kept, "A project needs at least one image.")
     later = dropwhile(lambda photo: photo.path != contents.current, photos)
     current = next((photo for photo in later if photo.path not in paths), kept[-1])
-    return replace(_with_photos(contents, kept), current=current.path)
+    return replace(with_photos(contents, kept), current=current.path)
 
 
 def only_current_photo(contents: Contents) -> Contents:
@@ -139,7 +143,7 @@ def afresh(contents: Contents) -> Contents:
     """The same photos and masks, with nothing done to them."""
     photos = (Photo(photo.path, photo.mask) for photo in contents.album.photos)
     settings = Settings(by="bands" if contents.hand_settings.by == "bands" else "colour")
-    return _with_photos(Contents(Recipe(settings), contents.album, contents.current, settings), photos)
+    return with_photos(Contents(Recipe(settings), contents.album, contents.current, settings), photos)
 
 
 def with_tuned_settings(contents: Contents, tuned: Recipe) -> Contents:
@@ -147,7 +151,7 @@ def with_tuned_settings(contents: Contents, tuned: Recipe) -> Contents:
     settings = tuned.settings
     recipe = contents.recipe.with_settings(by=settings.by, space=settings.space, lightness=settings.lightness)
     recipe = replace(recipe, cleanup=replace(recipe.cleanup, smooth=tuned.cleanup.smooth))
-    return _with_current_photo(with_recipe(contents, recipe), tuned=Tuned.of(recipe))
+    return with_current_photo(with_other_lens(contents, recipe), tuned=Tuned.of(recipe))
 
 
 def objection_to_tuning(started: Contents, now: Contents, jaccard: float | None, best: Trial) -> str:

@@ -6,14 +6,14 @@ from pathlib import Path
 
 from ..core.model.recipe import Cleanup, Recipe
 from ..core.runtime.parallel import spread
-from ..files.projects.contents import Contents, Validation
+from ..files.projects.contents import Contents
 from ..files.sets.image_set import ImageSet
 from ..jobs.batch import pooled_jaccard
-from ..jobs.learn.learn import Learned, learn_recipe
+from ..jobs.learn.learn import Learned, learn_recipe, lenses_to_try
 from ..jobs.segment.doubts import unfamiliarity
 from ..jobs.segment.result import Result
 from ..jobs.survey import Survey
-from .edits import with_recipe
+from .edits import with_recipe, without_validation
 
 _COMPARED = 30  # images, spread over the set
 _NOISE = 0.005  # a difference in Jaccard that is not worth a question
@@ -38,8 +38,8 @@ def _without_inherited(contents: Contents) -> tuple[Recipe, list[str]]:
         recipe = replace(recipe, settings=settings)
     if recipe.cleanup == inherited.cleanup:
         recipe = replace(recipe, cleanup=Cleanup())
-    if recipe.classes and recipe.classes == inherited.classes:
-        recipe = replace(recipe, classes=(), anchors=())
+    if recipe.classes and recipe.classes == inherited.classes and not contents.album.images.strokes:
+        recipe = replace(recipe, classes=(), anchors=()).with_settings()
         lost.append("classes")
     if recipe.scale and recipe.scale == inherited.scale:
         recipe = replace(recipe, scale=None)
@@ -54,7 +54,7 @@ def _without_inherited(contents: Contents) -> tuple[Recipe, list[str]]:
 
 def _objection(yours: Recipe, learned: Recipe, images: ImageSet, survey: Survey) -> str:
     """Both are scored on the same masks, which either may have been made with."""
-    sample = replace(images, masks=dict(spread(list(images.masks.items()), _COMPARED)))
+    sample = replace(images, masks=dict(spread(list(images.masks.items()), _COMPARED)), paintings={})
     old, new = (pooled_jaccard(recipe, sample, survey.levels) for recipe in (yours, learned))
     if old is None or new is None or old <= new + _NOISE:
         return ""
@@ -69,9 +69,10 @@ def propose(
     survey = survey.still_true_of(images)
     if len(chosen) > 1:
         masks = {path: images.masks[path] for path in chosen if path in images.masks}
-        images = ImageSet(tuple(chosen), masks, regions=images.regions)
+        paintings = {path: images.paintings[path] for path in chosen if path in images.paintings}
+        images = ImageSet(tuple(chosen), masks, regions=images.regions, paintings=paintings)
     recipe, notes = _without_inherited(contents)
-    if yours.classes and not images.masks:
+    if yours.classes and not (images.masks or images.strokes):
         current = result()
         are_for_something_else = not recipe.classes and (not yours.frozen or unfamiliarity(current))
         if not are_for_something_else:
@@ -80,15 +81,15 @@ def propose(
         recipe = replace(recipe, truth=survey.settle(recipe.truth))
     if images.masks and "smooth" not in fixed:
         recipe = replace(recipe, cleanup=Cleanup())
-    learned = learn_recipe(images, recipe, fixed, survey.levels)
+    learned = learn_recipe(images, recipe, fixed, survey.levels, () if "by" in fixed else lenses_to_try(recipe))
     objection = _objection(yours, learned.recipe, images, survey) if yours.classes and images.masks else ""
     return Proposal(learned, (*notes, *learned.notes), objection)
 
 
 def with_learned(contents: Contents, learned: Learned, started: Contents) -> Contents:
-    """Its validation holds only for the masks that it was `started` with."""
+    """Its validation holds only for the masks and strokes that it was `started` with."""
     if learned.unchanged:
         return with_recipe(contents, learned.recipe)
-    score = learned.validation if started.album.images.masks == contents.album.images.masks else None
-    validation = Validation(score.jaccard, score.subject) if score else None
-    return replace(contents, recipe=learned.recipe, validation=validation, inherited=None, masks_are_new=False)
+    adopted = replace(contents, recipe=learned.recipe, inherited=None, masks_are_new=False, needs_teaching=False)
+    then, now = started.album.images, contents.album.images
+    return adopted if (then.masks, then.strokes) == (now.masks, now.strokes) else without_validation(adopted)

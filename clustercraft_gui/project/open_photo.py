@@ -10,6 +10,7 @@ from ..core.runtime.memo import Memo
 from ..core.scoring.ground_truth import GroundTruth
 from ..files.images.reading import read_picture
 from ..files.projects.contents import Contents
+from ..files.truth.own_masks import truth_of
 from ..files.truth.reading import MaskSource, try_truth
 from ..jobs.segment.result import Result, derive
 from ..jobs.segment.source import Source
@@ -21,6 +22,7 @@ class OpenPhoto:
 
     def __init__(self, path: Path) -> None:
         self.path = path
+        self._drafted: Memo[GroundTruth] = Memo()
         self._picture: Memo[Picture] = Memo()
         self._source: Memo[Source] = Memo()
         self._read: Memo[tuple[GroundTruth | None, str]] = Memo()
@@ -46,7 +48,9 @@ class OpenPhoto:
 
     def result(self, contents: Contents, survey: Survey, on_step: Callable[[Step], object] | None = None) -> Result:
         """The photo as a batch would measure it: with the levels of its set, and its mask read as the set's are."""
-        source = self.source(contents, survey)
-        alone, _ = self.ground_truth(contents.album.by_path[self.path].mask)
+        source, photo = self.source(contents, survey), contents.album.by_path[self.path]
+        alone, _ = self.ground_truth(photo.mask)
         truth = self._in_set.get((alone, survey), lambda: survey.adopt(self.path, alone)) if alone else None
-        return derive(source, contents.recipe, truth, on_step)
+        if draft := photo.draft:
+            truth = self._drafted.get(draft, lambda: truth_of(draft, source.picture))
+        return derive(source, contents.recipe, truth, on_step, photo.painting)

@@ -56,4 +56,7 @@ def title_of(contents: Contents) -> str:
 def has_work(contents: Contents) -> bool:
     """Whether there is more to them than opening the same files again would give."""
     untouched = Recipe(contents.hand_settings, contents.recipe.palette)
-    return contents.recipe != untouched or any(photo.region or is_pasted(photo.path) for photo in contents.album.photos)
+    own_work = (
+        photo.region or photo.painting or photo.draft or is_pasted(photo.path) for photo in contents.album.photos
+    )
+    return contents.recipe != untouched or any(own_work)

@@ -1,19 +1,32 @@
 """A batch as the project's table, and which of its rows no longer hold."""
 
+import hashlib
 import os
 from collections.abc import Mapping
 from dataclasses import replace
 from pathlib import Path
 
-from ..core.model.recipe import Recipe
+import msgspec
+
+from ..core.model.drawing import Painting
+from ..core.model.recipe import Levels, Recipe
 from ..core.model.text import count_of, score_text, shown
 from ..core.runtime.errors import FileError
+from ..core.scoring.ground_truth import OWN_RESULT
 from ..files.projects.contents import Album, Measurements, Photo, Row
+from ..files.sets.image_set import ImageSet
 from ..jobs.batch import Batch, Measurement, all_parts, part_names
+from ..jobs.remeasure import remeasure
+
+PAINTED_SINCE = "it has been painted on"
 
 
 def _fingerprints(photo: Photo, known: Mapping[Path, str | None]) -> tuple[str, ...]:
     return tuple(known.get(path) or "" for path in photo.files)
+
+
+def _digest(painting: Painting) -> str:
+    return hashlib.sha256(msgspec.json.encode(painting)).hexdigest()[:16] if painting else ""
 
 
 def row_of(measured: Measurement, recipe: Recipe, photo: Photo, fingerprints: Mapping[Path, str | None]) -> Row:
@@ -30,6 +43,8 @@ def row_of(measured: Measurement, recipe: Recipe, photo: Photo, fingerprints: Ma
         jaccard=measured.jaccard,
         region=photo.region,
         fingerprints=_fingerprints(photo, fingerprints),
+        painting=_digest(photo.painting),
+        corrected=measured.corrected,
     )
 
 
@@ -39,7 +54,9 @@ def _summary(batch: Batch) -> str:
     if total:
         kind = "Held-out" if batch.recipe.learned_from and not total.best_match else f"Pooled ({total.basis})"
         jaccard = score_text(total.jaccard)
-        return f"{words} {kind} Jaccard {jaccard} on {count_of(len(batch.held_out), 'image')}, {total.subject}."
+        images = count_of(len(batch.held_out), "image")
+        own = " Some masks were made from results, so it is likely too high." * (OWN_RESULT in batch.score_notes)
+        return f"{words} {kind} Jaccard {jaccard} on {images}, {total.subject}.{own}"
     if any(row.score for row in batch.rows):
         return f"{words} Every mask was used in learning, so there is no held-out score."
     return words
@@ -66,7 +83,7 @@ def _decides_numbers(recipe: Recipe) -> object:
     classes = [(own.name, own.counted, own.truth) for own in recipe.classes]
     shown_bands = None if recipe.settings.by == "bands" else recipe.shown_bands
     return (
-        replace(recipe, palette="own", classes=(), anchors=(), shown_bands=shown_bands),
+        replace(recipe, palette="own", classes=(), anchors=(), shown_bands=shown_bands, validation=None),
         classes,
         recipe.class_anchors,
     )
@@ -90,4 +107,18 @@ def photo_changes(table: Measurements, album: Album, fingerprints: Mapping[Path,
             changes[photo.number] = "the image has changed"
         elif row.fingerprints[1:] != now[1:]:
             changes[photo.number] = "its mask has changed"
+        elif row.painting != _digest(photo.painting):
+            changes[photo.number] = PAINTED_SINCE
     return changes
+
+
+def corrected_row(table: Measurements, photo: Photo, images: ImageSet, levels: Levels | None) -> Row:
+    """Measures the photo as it is painted now, and updates the table's folder. Corrections change no score."""
+    old = table.rows[photo.number]
+    measured = remeasure(photo.path, old.file, images, table.recipe, levels, table.folder, table.unit)
+    new = row_of(measured, table.recipe, photo, {})
+    return replace(new, status=old.status, scored=old.scored, jaccard=old.jaccard, fingerprints=old.fingerprints)
+
+
+def with_row(table: Measurements, photo: Photo, row: Row) -> Measurements:
+    return replace(table, rows={**table.rows, photo.number: row})

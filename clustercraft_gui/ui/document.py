@@ -22,12 +22,15 @@ from ..files.content_model import ModelError
 from ..files.projects.contents import Contents
 from ..files.sets.image_set import ImageSet
 from ..files.truth.reading import MaskSource
+from ..jobs.from_project import taught_recipe
+from ..jobs.learn.tutor import Tutor
 from ..jobs.segment.draw import styles_for
 from ..jobs.segment.frame import Frame
 from ..jobs.segment.result import Result
 from ..jobs.survey import Survey
 from ..jobs.warm_up import load_drawing_kernels
 from ..project.autosave import Autosave
+from ..project.brush import Job, with_taught
 from ..project.carrying_over import Opening
 from ..project.edits import with_hand_settings, with_mask, with_recipe, with_rules_checked
 from ..project.open_photo import OpenPhoto
@@ -43,8 +46,17 @@ LEARNING = "Learning"
 class Tool:
     """What a click in the image does."""
 
-    kind: Literal["select", "lock", "start", "class", "include", "exclude", "scale"] = "select"
-    class_number: int = 0
+    kind: Literal["select", "lock", "start", "class", "include", "exclude", "scale"] | Job = "select"
+    class_number: int = 0  # when a ground truth is drawn, the number of its ink
+
+    @property
+    def job(self) -> Job | None:
+        """That of the brush, if it is the brush."""
+        return self.kind if self.kind in ("teach", "correct", "truth") else None
+
+    @property
+    def has_class(self) -> bool:
+        return self.kind in ("class", "teach", "correct")
 
 
 class Document(QObject):
@@ -72,6 +84,7 @@ class Document(QObject):
         self.view, self.tool = View(), Tool()
         self.survey = Survey()  # of the set, once it is made
         self._photo: OpenPhoto | None = None
+        self._tutor = Tutor()
         self._seen = self.project, self.contents
         self._shown = self.contents  # what the result is of
         self._mask_problem, self._requests = "", 0
@@ -118,15 +131,31 @@ class Document(QObject):
     def is_learning(self) -> bool:
         return any(task.title == LEARNING and not task.cancelled for task in self.jobs.tasks)
 
+    @property
+    def _own_survey(self) -> Survey:
+        return self.survey if self.contents.album.is_set and self.path in self.survey.covered else Survey()
+
+    def taught_contents(self) -> Callable[[], Contents]:
+        """Gives a job the present contents, with a recipe that has learned from all their strokes."""
+        photo, contents, survey, tutor = self._photo, self.contents, self._own_survey, self._tutor
+
+        def taught() -> Contents:
+            if not contents.needs_teaching:
+                return contents
+            is_painted = photo and photo.path in contents.album.images.strokes
+            sources = {photo.path: photo.source(contents, survey)} if photo and is_painted else {}
+            return with_taught(contents, taught_recipe(contents, tutor, survey.levels, sources))
+
+        return taught
+
     def snapshot(self, on_step: Callable[[Step], object] | None = None) -> Callable[[], Result]:
         """Gives a job the finished result of the present state, whatever is edited meanwhile."""
-        photo, contents = self._photo, self.contents
-        survey = self.survey if contents.album.is_set and self.path in self.survey.covered else Survey()
+        photo, survey, taught = self._photo, self._own_survey, self.taught_contents()
 
         def result() -> Result:
             if photo is None:
                 raise FileError("No image is open.")
-            return photo.result(contents, survey, on_step)
+            return photo.result(taught(), survey, on_step)
 
         return result
 
@@ -201,18 +230,19 @@ class Document(QObject):
         (project, old), new = self._seen, self.contents
         self._seen = self.project, new
         is_other = project is not self.project or old.current != new.current
-        has_lost_class = self.tool.kind == "class" and self.tool.class_number >= len(new.recipe.classes)
+        has_lost_class = self.tool.has_class and self.tool.class_number >= len(new.recipe.classes)
         if has_lost_class or project is not self.project:
             self.set_tool(Tool())
         if project is not self.project:
-            self.survey = Survey()
+            self.survey, self._tutor = Survey(), Tutor()
             left = project.file if not self.project.file else None
             self.tell(f"You have left {shown(left)}, which stays as it was saved." if left else "")
         if is_other:
             self.result, self._mask_problem = None, ""
         if not (self._photo and self._photo.path == new.current):
             self._photo = OpenPhoto(new.current) if new.current else None
-        if is_other or (old.recipe, old.photo) != (new.recipe, new.photo):
+        is_shown = self.result is not None and new is self._shown and not self.live.is_busy
+        if is_other or ((old.recipe, old.photo) != (new.recipe, new.photo) and not is_shown):
             is_held = self._gesture is not None and self._gesture.is_held()
             self.refresh(play=not is_held and not (is_other and new.album.is_set))
         if is_other or old.album is not new.album:
@@ -250,6 +280,9 @@ class Document(QObject):
 
     def _accept(self, contents: Contents, result: Result, mask_problem: str, play: bool) -> None:
         previous, self.result, self._shown, self.problem = self.result, result, contents, ""
+        if contents.needs_teaching:
+            self._shown = with_taught(self.contents, result.recipe)
+            self.workspace.amend(self._shown)
         is_new_run = previous is None or previous.run.number != result.run.number
         if is_new_run:
             self.set_view(highlight=frozenset())

@@ -11,6 +11,7 @@ STYLES = {
     "wipe": "Wipe",
     "errors": "Errors",
     "lens": "Lens",
+    "unsure": "Unsure",
 }
 
 

@@ -49,7 +49,7 @@ def add_class(recipe: Recipe, name: str | None = None) -> Recipe:
     numbers = range(1, len(classes) + 2)
     name = name or next(f"class {number}" for number in numbers if f"class {number}" not in names)
     colour = next(distinct_colour(number) for number in numbers if distinct_colour(number) not in colours)
-    return replace(recipe, classes=(*classes, PixelClass(name, colour)))
+    return replace(recipe, classes=(*classes, PixelClass(name, colour)), validation=None)
 
 
 def edit_class(recipe: Recipe, number: int, **changes: Any) -> Recipe:
@@ -63,7 +63,7 @@ def remove_class(recipe: Recipe, number: int) -> Recipe:
     classes = recipe.classes[:number] + recipe.classes[number + 1 :]
     new_numbers = [*range(number), 0, *range(number, len(classes))]
     anchors = (replace(anchor, class_number=new_numbers[anchor.class_number]) for anchor in recipe.anchors)
-    return replace(recipe, classes=classes if len(classes) > 1 else (), anchors=tuple(anchors))
+    return replace(recipe, classes=classes if len(classes) > 1 else (), anchors=tuple(anchors), validation=None)
 
 
 def with_classes(
@@ -74,7 +74,7 @@ def with_classes(
         replace(anchor, class_number=number)
         for anchor, number in zip(nearest_anchors(recipe, *clusters), numbers, strict=True)
     )
-    return replace(recipe, classes=tuple(classes), anchors=tuple(anchors))
+    return replace(recipe, classes=tuple(classes), anchors=tuple(anchors), validation=None)
 
 
 def without_paint(recipe: Recipe) -> Recipe:

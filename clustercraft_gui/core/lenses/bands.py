@@ -8,7 +8,7 @@ import numpy as np
 from ..model.axes import Axes
 from ..model.band_numbers import named_bands
 from ..model.bands import Bands
-from ..runtime.arrays import Counts, Flags, Pixels
+from ..runtime.arrays import Counts, Flags, Matrix, Pixels
 from ..runtime.errors import FileError
 from ..runtime.memo import Memo, lazy
 from ..runtime.parallel import in_parallel
@@ -28,6 +28,14 @@ def _sampled_pixels(valid: Flags | None, pixels: int, most: int) -> Counts:
     return np.concatenate(
         [y * valid.shape[1] + np.flatnonzero(valid[y])[own - firsts[y]] for y, own in enumerate(by_row)]
     )
+
+
+def check_bands_for(weights: Matrix, bands: Bands, counted: Sequence[int]) -> None:
+    """Refuses an image that lacks a band to which a recipe gives weight. `weights` has a row for each band."""
+    if len(weights) != len(bands.numbers):
+        raise FileError(f"The recipe was made on {len(weights)} bands, but the image has {len(bands.numbers)}.")
+    if lacking := [number for number in bands.numbers if weights[number - 1].any() and number not in counted]:
+        raise FileError(f"The recipe needs {named_bands(lacking)}, where the image has no data.")
 
 
 @dataclass(frozen=True, eq=False)
@@ -55,10 +63,7 @@ class BandFeatures:
 
     def through(self, axes: Axes) -> Pixels:
         bands, weights = self.bands, np.array(axes.weights)
-        if len(weights) != len(bands.numbers):
-            raise FileError(f"The recipe was made on {len(weights)} bands, but the image has {len(bands.numbers)}.")
-        if lacking := [number for number in bands.numbers if weights[number - 1].any() and number not in self.counted]:
-            raise FileError(f"The recipe needs {named_bands(lacking)}, where the image has no data.")
+        check_bands_for(weights, bands, self.counted)
         weights, offset = weights[np.array(self.counted) - 1].T, np.array(axes.offset)[:, None] + 0.5
         pixels = np.empty((*bands.values.shape[:2], 3), np.uint8)
 

@@ -83,8 +83,10 @@ class Overview:
     @lazy
     def rgb(self) -> Planes:
         """Red, green and blue at the working size."""
+        return self.reduced(math.ceil(math.sqrt(self.size[0] * self.size[1] / _WORKING_PIXELS)))
+
+    def reduced(self, factor: int) -> Planes:
         height, width = self.size
-        factor = math.ceil(math.sqrt(height * width / _WORKING_PIXELS))
         means = np.empty((3, math.ceil(height / factor), math.ceil(width / factor)), np.float32)
 
         def fill(part: slice) -> None:

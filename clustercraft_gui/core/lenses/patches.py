@@ -47,7 +47,7 @@ def _with_thin_parts(values: Planes, rgb: Planes, overview: Overview) -> Planes:
     return np.asarray(values + (by_colour - values) * pull)
 
 
-def _at_full_size(values: Planes, overview: Overview) -> Pixels:
+def at_full_size(values: Planes, overview: Overview) -> Pixels:
     """Wide filters on small grids decide what belongs together. Narrow ones on larger grids place the borders."""
     area = overview.size[0] * overview.size[1]
     coarse = overview.rgb_at(overview.grid(min(_COARSE_CELLS, 9 * values[0].size, area)))
@@ -73,4 +73,4 @@ class PatchFeatures:
 
     def through(self, axes: Axes) -> Pixels:
         report("Following the edges")
-        return _at_full_size(np.moveaxis(coordinates_on(axes, self.grid), -1, 0).astype(np.float32), self.overview)
+        return at_full_size(np.moveaxis(coordinates_on(axes, self.grid), -1, 0).astype(np.float32), self.overview)

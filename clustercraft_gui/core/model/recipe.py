@@ -2,10 +2,10 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
-from typing import Any
+from typing import Any, Literal
 
 from ..runtime.errors import require
-from .axes import Axes
+from .axes import Axes, Classifier
 from .band_numbers import check_bands
 from .calibration import Scale
 from .colours import PALETTES, Colour, check_colours
@@ -101,6 +101,21 @@ class LearnedImage:
     name: str
     size: int
     sha256: str
+    taught_by: Literal["mask", "strokes"] | None = None  # "mask" if it had both
+
+
+@dataclass(frozen=True)
+class Validation:
+    """The Jaccard of a learned recipe on images that were left out of its fit."""
+
+    jaccard: float | None
+    subject: str
+    by_class: tuple[float | None, ...] = ()
+    on_strokes: bool = False  # only painted pixels could be scored, and those are the easy ones
+    on_own_results: bool = False  # some masks began as results of ours
+
+    def __post_init__(self) -> None:
+        require(all(0 <= (each or 0) <= 1 for each in (self.jaccard, *self.by_class)), "A Jaccard is from 0 to 1.")
 
 
 @dataclass(frozen=True)
@@ -140,6 +155,7 @@ class Recipe:
     seen: Seen | None = None
     axes: Axes | None = None  # of a lens other than colour; present once frozen, or once clusters have been edited
     shown_bands: tuple[int, int, int] | None = None  # as red, green and blue; None for the file's own choice
+    validation: Validation | None = None
 
     def __post_init__(self) -> None:
         require(self.palette in PALETTES, f"The palette must be one of {', '.join(PALETTES)}.")
@@ -149,6 +165,10 @@ class Recipe:
         require(
             all(0 <= anchor.class_number < max(1, len(self.classes)) for anchor in self.anchors),
             "An anchor belongs to a class that does not exist.",
+        )
+        require(
+            self.validation is None or len(self.validation.by_class) in (0, len(self.classes)),
+            "A validation needs one score for each class.",
         )
         check_bands(self.shown_bands or ())
         if self.settings.by == "colour":
@@ -181,6 +201,33 @@ class Recipe:
         return {anchor.colour: anchor.class_number for anchor in self.anchors} if self.classes else {}
 
     @property
+    def class_names(self) -> tuple[str, ...]:
+        return tuple(own.name for own in self.classes)
+
+    @property
+    def classifier(self) -> Classifier | None:
+        """That of a learned lens."""
+        return self.axes.classifier if self.axes else None
+
+    @property
+    def is_taught(self) -> bool:
+        """Whether masks or strokes gave the clusters their classes. There are then too many to be worth a list."""
+        return self.frozen and bool(
+            self.classes and (self.validation or any(each.taught_by for each in self.learned_from))
+        )
+
+    @property
+    def _decides_score(self) -> object:
+        shown_bands = None if self.settings.by == "bands" else self.shown_bands
+        labelling = self.centroids, self.axes, shown_bands, self.levels, self.class_anchors, self.cleanup, self.region
+        return labelling, [own.truth for own in self.classes], self.truth
+
+    def edited_from(self, earlier: "Recipe") -> "Recipe":
+        """A validation lasts through renaming and recolouring, but not once the recipe labels differently."""
+        is_outdated = self.validation is earlier.validation and self._decides_score != earlier._decides_score
+        return replace(self, validation=None) if self.validation and is_outdated else self
+
+    @property
     def _chosen_levels(self) -> Levels | None:
         return self.levels if self.levels and self.levels.chosen else None
 
@@ -194,7 +241,13 @@ class Recipe:
             return replace(self._without_edits(), settings=unpicked)
         settings = replace(self.settings, **changes)
         recipe = replace(
-            self, settings=settings, levels=self._chosen_levels, centroids=None, learned_from=(), seen=None
+            self,
+            settings=settings,
+            levels=self._chosen_levels,
+            centroids=None,
+            learned_from=(),
+            seen=None,
+            validation=None,
         )
         return recipe if recipe.has_edits else replace(recipe, anchors=(), axes=None)
 
@@ -212,7 +265,7 @@ class Recipe:
         return bool(self.classes or is_painted or self.settings.locks or self.settings.starts)
 
     def _without_edits(self) -> "Recipe":
-        return replace(self, classes=(), anchors=()).with_settings(locks=(), starts=())
+        return replace(self, classes=(), anchors=(), validation=None).with_settings(locks=(), starts=())
 
     def with_picked(self, colours: Sequence[Colour], *, locked: bool) -> "Recipe":
         """Adds locked or starting colours, raising k if they need the room."""

@@ -2,11 +2,14 @@
 
 import math
 import os
-from collections.abc import Callable, Sequence
+import threading
+from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor, wait
+from contextlib import ExitStack, contextmanager
 from contextvars import ContextVar, copy_context
+from functools import cache
 from itertools import count, pairwise
-from typing import TypeVar
+from typing import Any, TypeVar
 
 from .progress import checkpoint
 
@@ -16,6 +19,8 @@ R = TypeVar("R")
 THREADS = int(os.environ.get("CLUSTERCRAFT_THREADS") or min(os.cpu_count() or 1, 16))
 _pool = ThreadPoolExecutor(THREADS, thread_name_prefix="clustercraft")
 _sharing = ContextVar("sharing", default=False)
+_blas_lock, _blas_limit = threading.Lock(), ExitStack()
+_blas_users: list[None] = []
 
 
 def free_threads() -> int:
@@ -57,6 +62,32 @@ def in_parallel(function: Callable[[T], R], items: Sequence[T]) -> list[R]:
     for helper in started:
         helper.result()
     return [results[index] for index in range(len(items))]
+
+
+@cache
+def _thread_pools() -> Any:
+    from threadpoolctl import ThreadpoolController
+
+    return ThreadpoolController()
+
+
+@contextmanager
+def without_blas_threads() -> Iterator[None]:
+    """For many small matrix products. BLAS's own threads would spin between them, on the cores that ours need.
+
+    The setting is the whole process's, so the last thread to leave puts it back.
+    """
+    with _blas_lock:
+        if not _blas_users:
+            _blas_limit.enter_context(_thread_pools().limit(limits=1, user_api="blas"))
+        _blas_users.append(None)
+    try:
+        yield
+    finally:
+        with _blas_lock:
+            _blas_users.pop()
+            if not _blas_users:
+                _blas_limit.close()
 
 
 def spans(length: int, size: int) -> list[slice]:

@@ -19,6 +19,7 @@ STRAY_PIXELS = 20  # fewer than this may be there by accident
 # Values that are no colour, number or label of the user's.
 TRANSPARENT, NO_DATA, BOXES, OBJECTS = "transparent", "no data", "box only", "objects"
 VOID, IGNORE_LABEL = "255", "__ignore__"
+OWN_RESULT = "the ground truth began as a ClusterCraft result, so the score is likely too high"
 _SMALL_INDEX = 33
 _CODING_SHIFT = 8
 
@@ -66,6 +67,10 @@ class GroundTruth:
     rows: tuple[slice, ...] = ()  # in which each value occurs, once it is aligned with its photo
     deep: bool = False  # stored in more than 8 bits
     alone: "GroundTruth | None" = None  # as it was read, where it has taken on the values of a set
+
+    @property
+    def is_own_result(self) -> bool:
+        return OWN_RESULT in self.notes
 
 
 def are_indices(numbers: Iterable[int]) -> bool:
@@ -135,10 +140,14 @@ class ValueSet:
         own = colour_value(value.colour) if self._by_colour and value.from_palette else value.value
         return self._synonyms.get((value.value, value.colour), own)
 
+    def columns_of(self, own: Sequence[TruthValue]) -> list[int]:
+        """The place of each of one mask's values among the set's."""
+        return [self._columns[self._identity(value)] for value in own]
+
     def widen(self, overlap: CountMatrix, own: Sequence[TruthValue]) -> CountMatrix:
         """Counts with a column for each of one mask's values, as counts for each of the set's."""
         result = np.zeros((len(self.values), len(overlap)), np.int64)
-        np.add.at(result, [self._columns[self._identity(value)] for value in own], overlap.T)
+        np.add.at(result, self.columns_of(own), overlap.T)
         return result.T
 
     def adopt(self, truth: GroundTruth) -> GroundTruth:

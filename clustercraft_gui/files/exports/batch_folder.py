@@ -26,6 +26,13 @@ def _files(folder: Path, entries: Iterable[str]) -> list[str]:
     return [path.relative_to(folder).as_posix() for path in paths if path.is_file() or path.is_symlink()]
 
 
+def _listed(folder: Path) -> dict[str, str]:
+    try:
+        return dict(json.loads((folder / BATCH_MARKER).read_bytes())["files"])
+    except (ValueError, TypeError, KeyError, FileNotFoundError):
+        return {}
+
+
 def _written_by_us(folder: Path) -> dict[str, str]:
     """The files of earlier batches that no one has changed since, with their digests."""
     marker = folder / BATCH_MARKER
@@ -36,10 +43,7 @@ def _written_by_us(folder: Path) -> dict[str, str]:
         paths = [*folder.glob(f"{LABELS}/*.png"), *folder.glob(f"{OVERLAYS}/*.jpg")]
         paths += [folder / name for name in (MEASUREMENTS, RECIPE_COPY)]
         return {path.relative_to(folder).as_posix(): _digest(path) for path in paths if path.is_file()}
-    try:
-        listed = dict(json.loads(content)["files"])
-    except (ValueError, TypeError, KeyError):
-        return {}
+    listed = _listed(folder)
     present = _files(folder, [*BATCH_FOLDERS, MEASUREMENTS, RECIPE_COPY])
     return {name: listed[name] for name in present if name in listed and _is_unchanged(folder / name, listed[name])}
 
@@ -159,3 +163,37 @@ def batch_folder(
         with refusing("write to", folder):
             place.prepare(inputs, recipe_file)
         yield place
+
+
+class Amendment:
+    """Replaces single files of a finished batch: `claim` each, write it into `new`, and then call `finish`."""
+
+    def __init__(self, stage: Staging) -> None:
+        self._folder, self.new = stage.folder, stage.new
+        self._listed, self._claimed = _listed(stage.folder), list[str]()
+
+    def claim(self, name: str) -> Path:
+        """Returns the file as it is now."""
+        path = self._folder / name
+        if name not in self._listed or not _is_unchanged(path, self._listed[name]):
+            raise ForeignFileError("update", path, "it is missing, or has been changed since it was written")
+        make_folder((self.new / name).parent)
+        self._claimed.append(name)
+        return path
+
+    def finish(self) -> None:
+        """The table goes first, as it is the one that a spreadsheet may have locked."""
+        for name in self._claimed:
+            if (self.new / name).exists():
+                self._listed[name] = _digest(self.new / name)
+                (self.new / name).replace(self._folder / name)
+                _write_marker(self._folder, self._listed)
+
+
+@contextmanager
+def amending(folder: Path, recipe: Recipe) -> Iterator[Amendment]:
+    with refusing("update", folder):
+        if not _holds(folder / RECIPE_COPY, recipe):
+            raise FileError("it no longer holds the results of this recipe")
+        with staging(folder, BATCH_MARKER) as stage:
+            yield Amendment(stage)

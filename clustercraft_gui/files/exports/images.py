@@ -16,6 +16,7 @@ from ...core.runtime.errors import FileError
 from ..access import writing
 from ..formats import ANIMATION_FORMATS, IMAGE_FORMATS, LABEL_FORMATS, format_of
 from ..images.profiles import srgb_profile
+from ..truth.own_masks import Origin
 
 Dpi = tuple[float, float] | None
 _LONGEST_SIDE = {"WEBP": 16_383, "JPEG": 65_500}
@@ -103,6 +104,7 @@ def write_labels(
         image.putpalette(palette)
         options["pnginfo"] = PngImagePlugin.PngInfo()
         options["pnginfo"].add(b"sRGB", b"\0")
+        Origin(from_result=True).add_to(options["pnginfo"])
     with writing(path, sync_to_disk=sync_to_disk) as file:
         # Labels are long runs, for which run-length coding is both the fastest and the smallest.
         image.save(file, "PNG", bits=8, compress_level=1, compress_type=zlib.Z_RLE, **options)

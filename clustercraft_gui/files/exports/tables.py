@@ -6,7 +6,7 @@ from collections.abc import Iterable, Sequence
 from pathlib import Path
 
 from ...core.model.text import printable
-from ..access import write_bytes
+from ..access import read_bytes, write_bytes
 
 CsvValue = str | int | float | None
 
@@ -26,3 +26,8 @@ def write_table(path: Path, rows: Iterable[Sequence[CsvValue]]) -> None:
     text = buffer.getvalue()
     # Excel needs the byte order mark for anything but ASCII; scripts are happier without it.
     write_bytes(path, text.encode("ascii" if text.isascii() else "utf-8-sig"))
+
+
+def read_table(path: Path) -> list[list[CsvValue]]:
+    """One that `write_table` wrote, as text. Writing it again changes nothing, unless it has negative numbers."""
+    return [list(row) for row in csv.reader(io.StringIO(read_bytes(path).decode("utf-8-sig"), newline=""))]

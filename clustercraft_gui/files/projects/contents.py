@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from itertools import count
 from pathlib import Path
 
+from ...core.model.drawing import UNPAINTED, Draft, Painting
 from ...core.model.recipe import Recipe
 from ...core.model.region import Region
 from ...core.model.settings import Lens, Settings, Space
@@ -35,6 +36,8 @@ class Photo:
     mask: MaskSource | None = None
     region: Region | None = None
     tuned: Tuned | None = None
+    painting: Painting = UNPAINTED
+    draft: Draft | None = None  # while it is there, the photo is scored against it
     number: int = field(default_factory=count().__next__, compare=False)  # finds its row, even after it has moved
 
     @property
@@ -66,15 +69,8 @@ class Album:
             self.skipped_masks,
             pairing=self.pairing,
             regions={photo.path: photo.region for photo in self.photos if photo.region},
+            paintings={photo.path: photo.painting for photo in self.photos if photo.painting},
         )
-
-
-@dataclass(frozen=True)
-class Validation:
-    """The score of a learned recipe on images that were left out of its fit."""
-
-    jaccard: float | None
-    subject: str
 
 
 @dataclass(frozen=True)
@@ -86,8 +82,8 @@ class Contents:
     current: Path | None = None
     hand_settings: Settings = field(default_factory=Settings)  # as the user set them, without what jobs have chosen
     inherited: Recipe | None = None  # the recipe as it came, if it was made on other photos
-    validation: Validation | None = None
     masks_are_new: bool = False  # the recipe's rules for mask values have yet to be checked against them
+    needs_teaching: bool = False  # the recipe has yet to learn from the latest strokes
 
     @property
     def photo(self) -> Photo | None:
@@ -109,6 +105,8 @@ class Row:
     jaccard: float | None
     region: Region | None
     fingerprints: tuple[str, ...]  # of the photo and its mask
+    painting: str = ""  # its digest
+    corrected: bool = False
 
 
 @dataclass(frozen=True, eq=False)

@@ -11,6 +11,7 @@ from typing import Any
 
 import msgspec
 
+from ...core.model.drawing import UNPAINTED, Draft, Painting
 from ...core.model.region import Region
 from ...core.model.settings import Settings
 from ...core.runtime.errors import FileError
@@ -18,10 +19,10 @@ from ..access import open_file, parse_json, refusing, writing
 from ..links import Links
 from ..recipes import checked_version, converted, recipe_document, recipe_from
 from ..truth.reading import ClassMasks, MaskSource
-from .contents import Album, Contents, Measurements, Photo, Row, SavedProject, Tuned, Validation
+from .contents import Album, Contents, Measurements, Photo, Row, SavedProject, Tuned
 from .pasted import is_pasted, keep_pasted
 
-VERSION = 2
+VERSION = 3
 _DOCUMENT, _PASTED = "project.json", "pasted/"
 _LARGEST = 1 << 30  # unpacked
 
@@ -33,6 +34,8 @@ class _StoredPhoto:
     region: Region | None = None
     tuned: Tuned | None = None
     row: Row | None = None
+    painting: Painting = UNPAINTED
+    draft: Draft | None = None
 
 
 @dataclass(frozen=True)
@@ -50,7 +53,6 @@ class _Stored:
     recipe: dict[str, Any]
     hand_settings: Settings
     inherited: dict[str, Any] | None
-    validation: Validation | None
     table: _StoredTable | None
     current: int
     is_set: bool
@@ -59,6 +61,7 @@ class _Stored:
     skipped_masks: tuple[str, ...]
     fingerprints: dict[str, str]
     photos: tuple[_StoredPhoto, ...]
+    needs_teaching: bool = False
 
 
 def _stored(saved: SavedProject, link: Callable[[Path], str]) -> _Stored:
@@ -71,7 +74,7 @@ def _stored(saved: SavedProject, link: Callable[[Path], str]) -> _Stored:
         elif photo.mask:
             mask = link(photo.mask)
         row = table.rows.get(photo.number) if table else None
-        photos.append(_StoredPhoto(link(photo.path), mask, photo.region, photo.tuned, row))
+        photos.append(_StoredPhoto(link(photo.path), mask, photo.region, photo.tuned, row, photo.painting, photo.draft))
     stored_table = None
     if table:
         recipe = recipe_document(table.recipe)
@@ -81,7 +84,7 @@ def _stored(saved: SavedProject, link: Callable[[Path], str]) -> _Stored:
         recipe=recipe_document(contents.recipe),
         hand_settings=contents.hand_settings,
         inherited=recipe_document(contents.inherited) if contents.inherited else None,
-        validation=contents.validation,
+        needs_teaching=contents.needs_teaching,
         table=stored_table,
         current=[photo.path for photo in album.photos].index(contents.current) if contents.current else 0,
         is_set=album.is_set,
@@ -137,7 +140,7 @@ def _photo(stored: _StoredPhoto, target: Callable[[str], Path]) -> Photo:
         mask = target(stored.mask)
     elif stored.mask:
         mask = ClassMasks(tuple((name, target(link)) for name, link in stored.mask))
-    return Photo(target(stored.path), mask, stored.region, stored.tuned)
+    return Photo(target(stored.path), mask, stored.region, stored.tuned, stored.painting, stored.draft)
 
 
 def _table(stored: _StoredTable, rows: dict[int, Row], folder: Path) -> Measurements:
@@ -162,7 +165,7 @@ def _restored(stored: _Stored, target: Callable[[str], Path]) -> SavedProject:
         current=photos[stored.current].path,
         hand_settings=stored.hand_settings,
         inherited=recipe_from(stored.inherited) if stored.inherited else None,
-        validation=stored.validation,
+        needs_teaching=stored.needs_teaching,
     )
     rows = {photo.number: kept.row for photo, kept in zip(photos, stored.photos, strict=True) if kept.row}
     table = _table(stored.table, rows, target(stored.table.folder)) if stored.table else None
@@ -174,7 +177,8 @@ def read_project(path: Path) -> SavedProject:
     with refusing("open the project", path):
         members, links = _unpacked(path), Links(path)
         document = parse_json(members.pop(_DOCUMENT, b"null"))
-        checked_version(document, "project", VERSION)
+        if checked_version(document, "project", VERSION) < 3 and isinstance(document.get("recipe"), dict):
+            document["recipe"]["validation"] = document.get("validation")  # it was the project's
 
         @cache
         def target(link: str) -> Path:

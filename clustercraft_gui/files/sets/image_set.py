@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
+from ...core.model.drawing import Drawing, Painting
 from ...core.model.region import Region
 from ...core.model.text import shown
 from ..truth.reading import ClassMasks, MaskSource, files_of
@@ -37,6 +38,11 @@ class ImageSet:
     unread: str = ""  # why the files that seem to be the masks cannot be used
     pairing: str = ""  # a note, where the pairs were made on slight evidence
     regions: dict[Path, Region] = field(default_factory=dict)  # of single images, besides that of the recipe
+    paintings: dict[Path, Painting] = field(default_factory=dict)
+
+    @property
+    def strokes(self) -> dict[Path, Drawing]:
+        return {image: painting.strokes for image, painting in self.paintings.items() if painting.strokes}
 
     @property
     def mask_files(self) -> set[Path]:
@@ -67,4 +73,5 @@ class ImageSet:
         return replace(chosen, skipped=tuple(sorted({*self.mask_files, *self.skipped} - chosen.mask_files)))
 
     def without_masks(self) -> "ImageSet":
-        return ImageSet(self.images, skipped=tuple(sorted(self.files - set(self.images))), regions=self.regions)
+        skipped = tuple(sorted(self.files - set(self.images)))
+        return ImageSet(self.images, skipped=skipped, regions=self.regions, paintings=self.paintings)

@@ -22,6 +22,7 @@ from .annotations import read_annotations
 from .class_names import with_class_names
 from .labels import numbered_labels
 from .mask_images import from_image
+from .own_masks import with_origin
 
 
 @dataclass(frozen=True)
@@ -88,7 +89,7 @@ def _read_file(mask: ImageLike | bytes, picture: Picture) -> GroundTruth:
         else:
             decoded = decode_image(mask)
             truth, turn = from_image(decoded), decoded.orientation
-            truth = with_class_names(truth, path) if path else truth
+            truth = with_origin(with_class_names(truth, path) if path else truth, decoded)
             pages = [f"first of {decoded.frames} pages or frames"] if decoded.frames > 1 else []
             bands = decoded.bands.note_on_others() if decoded.bands else []
             truth = replace(

@@ -1,35 +1,46 @@
-"""Chooses k, lightness and clean-up by the score on images that were left out of the fit."""
+"""Chooses the lens, k, lightness and clean-up by the score on images that were left out of the fit."""
 
 import math
 from collections.abc import Callable, Collection, Iterable, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from itertools import product
 from pathlib import Path
 from statistics import stdev
 
-from ...core.model.recipe import MAX_MIN_SIZE, Cleanup, Recipe
+import numpy as np
+
+from ...core.kmeans.fitting import fit
+from ...core.labels.counting import cross_count
+from ...core.model.picture import Picture
+from ...core.model.recipe import MAX_MIN_SIZE, Recipe
+from ...core.model.settings import Lens
+from ...core.runtime.errors import FileError
 from ...core.runtime.memo import lazy
 from ...core.runtime.parallel import in_parallel
 from ...core.runtime.progress import counting
 from ...core.scoring.metrics import Score, pooled, score
 from ...files.sets.image_set import ImageSet
-from ..segment.comparison import Comparison
-from ..segment.result import derive
+from ..segment.result import derive, freeze
+from ..segment.source import Source
 from ..tune import LIGHTNESS_WEIGHTS, smoothing_radii
-from .examples import read_example
-from .teacher import Teacher
+from .examples import Examples, Fold, source_of, under
+from .legend import Legend
+from .teaching import USUAL_K, TooFewClassesError, matched, overlap_of, teach, tree_of, usual_k
 
 _KS = (16, 32, 64, 128)
 _SPECK_SHARES = (0.0005, 0.002, 0.008)  # of an image's pixels
-USUAL_K = 64
 _FINALISTS = 3
+_NEARLY_EQUAL = 0.01
+# Gains of red, green and blue in linear light: about two thirds of a stop either way, warmer or cooler.
+_OTHER_LIGHTS = ((0.7, 0.63, 0.55), (1.4, 1.6, 1.8), (0.55, 0.63, 0.7), (1.8, 1.6, 1.4))
 
 
 @dataclass(frozen=True)
 class Candidate:
     recipe: Recipe
-    by_fold: list[Recipe]  # each taught without its fold
-    scores: Sequence[Score]  # on what was left out
+    by_fold: Sequence[Recipe | None]  # each taught without its fold, if the rest had two classes
+    scores: Sequence[Score] = ()  # on what was left out
 
     @lazy
     def validation(self) -> Score:
@@ -44,6 +55,9 @@ class Candidate:
         jaccards = [each.jaccard for each in self.scores if each.jaccard is not None]
         return stdev(jaccards) / math.sqrt(len(jaccards)) if len(jaccards) > 1 else 0.0
 
+    def cleaned(self, **changes: int) -> "Candidate":
+        return Candidate(replace(self.recipe, cleanup=replace(self.recipe.cleanup, **changes)), self.by_fold)
+
 
 def _ranked(candidates: Iterable[Candidate]) -> list[Candidate]:
     return sorted(candidates, key=lambda candidate: -candidate.jaccard)
@@ -56,62 +70,130 @@ def _most_usual(ranked: Sequence[Candidate], distance_from_usual: Callable[[Reci
     return [each for each in tied if distance_from_usual(each.recipe) == least]
 
 
-def _cross_validate(teacher: Teacher, recipes: Sequence[Recipe]) -> list[Candidate]:
-    folds = teacher.folds
-    trees = [teacher.tree([*folds[:index], *folds[index + 1 :]]) for index in range(len(folds))]
-
-    def validate(recipe: Recipe) -> Candidate:
-        taught, scores = zip(*(teacher.teach(recipe, tree, fold) for fold, tree in enumerate(trees)), strict=True)
-        return Candidate(recipe, list(taught), scores)
-
-    return _ranked(in_parallel(counting(validate, "Learning, 2 of 4: k and lightness", len(recipes)), recipes))
+def _in_other_light(picture: Picture, number: int) -> Picture:
+    gains = np.array(_OTHER_LIGHTS[number % len(_OTHER_LIGHTS)]) ** (1 / 2.2)
+    tables = np.outer(gains, np.arange(256)).round().clip(0, 255).astype(np.uint8)
+    channels = [table[picture.pixels[..., channel]] for channel, table in enumerate(tables)]
+    return replace(picture, pixels=np.stack(channels, axis=-1), original=None)
 
 
-def _with_cleanups(
-    teacher: Teacher, found: ImageSet, pairs: Sequence[tuple[Candidate, Cleanup]], activity: str
-) -> list[Candidate]:
-    """Clean-up needs the pixels, so each image is read once more and tried with every pair."""
-    images = [(index, image) for index, fold in enumerate(teacher.folds) for image in fold.images]
+@dataclass(frozen=True)
+class Validator:
+    """`fixed` names what is not to be chosen: "k", "lightness", "smooth" or "min_size"."""
 
-    def validate(entry: tuple[int, Path]) -> list[Score]:
-        fold, image = entry
-        source, truth = read_example(image, found, teacher.examples.levels)
-        assert truth
-        scores = []
-        for candidate, cleanup in pairs:
-            recipe = replace(candidate.by_fold[fold], cleanup=cleanup, levels=teacher.examples.levels)
-            comparison = Comparison(derive(source, recipe).labelling, truth)
-            overlap = teacher.examples.values.widen(comparison.overlap, truth.values)
-            scores.append(score(overlap, teacher.classes, recipe.classes))
-        return scores
+    examples: Examples
+    found: ImageSet
+    legend: Legend
+    fixed: Collection[str]
 
-    by_image = in_parallel(counting(validate, activity, len(images)), images)
-    return _ranked(
-        Candidate(replace(candidate.recipe, cleanup=cleanup), candidate.by_fold, scores)
-        for (candidate, cleanup), scores in zip(pairs, zip(*by_image, strict=True), strict=True)
-    )
+    @lazy
+    def _without_each_fold(self) -> list[list[Fold]]:
+        folds = self.examples.folds
+        return [[*folds[:index], *folds[index + 1 :]] for index in range(len(folds))]
 
-
-def choose_recipe(teacher: Teacher, found: ImageSet, recipe: Recipe, fixed: Collection[str]) -> Candidate:
-    settings = recipe.settings
-    least = max(len(settings.locks), len(teacher.classes))
-    ks = [settings.k] if "k" in fixed else sorted({max(k, least) for k in _KS})
-    plain = "lightness" in fixed or settings.working_space == "rgb" or teacher.whole.colours.is_grey
-    weights = [settings.lightness] if plain else LIGHTNESS_WEIGHTS
-    candidates = _cross_validate(teacher, [recipe.with_settings(k=k, lightness=w) for k, w in product(ks, weights)])
-    candidates = _most_usual(candidates, lambda each: abs(math.log(each.settings.k / USUAL_K)))
-    radii = [recipe.cleanup.smooth] if "smooth" in fixed else [0, *smoothing_radii(teacher.examples.pixels)]
-    cleanups = [replace(recipe.cleanup, smooth=radius) for radius in radii]
-    if any(cleanups):
-        candidates = _with_cleanups(
-            teacher, found, list(product(candidates[:_FINALISTS], cleanups)), "Learning, 3 of 4: smoothing"
-        )
-        usual = smoothing_radii(teacher.examples.pixels)[1]
-        candidates = _most_usual(candidates, lambda each: abs(each.cleanup.smooth - usual))
-    if not ("smooth" in fixed or "min_size" in fixed or recipe.cleanup.min_size):
-        sizes = [min(MAX_MIN_SIZE, round(share * teacher.examples.pixels)) for share in _SPECK_SHARES]
-        pairs = [
-            (each, replace(each.recipe.cleanup, min_size=size)) for each in candidates[:_FINALISTS] for size in sizes
+    def _by_colour(self, recipe: Recipe) -> list[Candidate]:
+        """The best k and lightness. These are scored from counts of colours, with no need for the images."""
+        folds, legend, settings = self.examples.folds, self.legend, recipe.settings
+        whole = tree_of(folds, settings.space)
+        trees = [
+            tree_of(others, settings.space) if any(each.colours for each in others) else None
+            for others in self._without_each_fold
         ]
-        candidates = _ranked([candidates[0], *_with_cleanups(teacher, found, pairs, "Learning, 4 of 4: specks")])
-    return candidates[0]
+
+        def validate(recipe: Recipe) -> Candidate:
+            by_fold: list[Recipe | None] = [None] * len(folds)
+            scores = []
+            for index, tree in enumerate(trees):
+                if tree:
+                    run = fit(tree, recipe.settings)
+                    overlaps = overlap_of(run, whole, folds, legend)
+                    left_out = overlaps.pop(index)
+                    by_fold[index], best = matched(
+                        freeze(recipe, run, tree, None), run, np.sum(overlaps, axis=0), legend
+                    )
+                    scores.append(score(left_out, legend.scored, match=best.match))
+            return Candidate(recipe, by_fold, scores)
+
+        least = max(len(settings.locks), len(legend.scored))
+        ks = [settings.k] if "k" in self.fixed else sorted({max(k, least) for k in _KS})
+        is_plain = "lightness" in self.fixed or settings.space == "rgb" or whole.colours.is_grey
+        weights = [settings.lightness] if is_plain else LIGHTNESS_WEIGHTS
+        recipes = [recipe.with_settings(k=k, lightness=weight) for k, weight in product(ks, weights)]
+        ranked = _ranked(in_parallel(counting(validate, "Learning: trying colour", len(recipes)), recipes))
+        return _most_usual(ranked, lambda each: abs(math.log(each.settings.k / USUAL_K)))[:_FINALISTS]
+
+    def _by_classifier(self, recipe: Recipe) -> list[Candidate]:
+        recipe = recipe if "k" in self.fixed else recipe.with_settings(k=usual_k(recipe, self.legend))
+
+        def taught(folds: list[Fold]) -> Recipe | None:
+            try:
+                return teach(recipe, folds, self.legend, from_strokes=self.examples.are_sparse)[0]
+            except TooFewClassesError:
+                return None
+
+        activity, others = f"Learning: trying {recipe.settings.by}", self._without_each_fold
+        return [Candidate(recipe, in_parallel(counting(taught, activity, len(others)), others))]
+
+    def _on_images(self, candidates: Sequence[Candidate], activity: str, *, relit: bool = False) -> list[Candidate]:
+        """Reads each image once more, and segments it with the recipes that never saw it, as a batch would."""
+        legend, levels, count = self.legend, self.examples.levels, len(self.legend.classes)
+        images = [(index, image) for index, fold in enumerate(self.examples.folds) for image in fold.images]
+        rows = {each.members[0]: row for row, each in enumerate(legend.scored)}
+        match = [rows.get(number, -1) for number in range(count)]
+
+        def validate(entry: tuple[int, tuple[int, Path]]) -> list[Score]:
+            number, (fold, image) = entry
+            source, scores = source_of(image, self.found, levels), []
+            marks = legend.marks(image, self.found, source)
+            if relit:
+                picture = source.scene(replace(candidates[0].recipe, levels=levels)).picture
+                source = Source(_in_other_light(picture, number), own_region=source.own_region)
+            for candidate in candidates:
+                # What could not be taught, or cannot be applied, finds nothing.
+                overlap = np.zeros((count, count), np.int64)
+                overlap[0] = cross_count(marks, None, None)[1 : count + 1, 0]
+                if taught := candidate.by_fold[fold]:
+                    with suppress(FileError):
+                        labelling = derive(
+                            source, replace(taught, cleanup=candidate.recipe.cleanup, levels=levels)
+                        ).labelling
+                        overlap = cross_count(labelling.part_labels, marks, labelling.counted.valid)[
+                            :count, 1 : count + 1
+                        ]
+                scores.append(score(overlap, legend.scored, match=match))
+            return scores
+
+        by_image = in_parallel(counting(validate, f"Learning: {activity}", len(images)), list(enumerate(images)))
+        return _ranked(
+            replace(each, scores=scores) for each, scores in zip(candidates, zip(*by_image, strict=True), strict=True)
+        )
+
+    def _best_lens(self, best_of_each: Sequence[Candidate]) -> Candidate:
+        """Of those that do about equally well, the one that minds a change of light least."""
+        ranked = _ranked(best_of_each)
+        least = ranked[0].jaccard - max(ranked[0].standard_error, _NEARLY_EQUAL)
+        tied = {each.recipe.settings.by: each for each in best_of_each if each.jaccard >= least}
+        if len(tied) == 1:
+            return ranked[0]
+        return tied[self._on_images(list(tied.values()), "trying other light", relit=True)[0].recipe.settings.by]
+
+    def choose(self, recipe: Recipe, lenses: Sequence[Lens]) -> Candidate:
+        # Strokes keep to the middle of large things, so by them any clean-up would seem good.
+        may_clean = "smooth" not in self.fixed and not self.examples.are_sparse
+        usual_radii = smoothing_radii(self.examples.pixels)
+        radii = [0, *usual_radii] if may_clean else [recipe.cleanup.smooth]
+        candidates = [
+            each.cleaned(smooth=radius)
+            for lens in lenses
+            for each in (self._by_colour if lens == "colour" else self._by_classifier)(under(lens, recipe))
+            for radius in radii
+        ]
+        ranked = self._on_images(candidates, "scoring what was left out")
+        by_lens = [[each for each in ranked if each.recipe.settings.by == lens] for lens in lenses]
+        best = self._best_lens(
+            [_most_usual(own, lambda each: abs(each.cleanup.smooth - usual_radii[1]))[0] for own in by_lens]
+        )
+        if not may_clean or "min_size" in self.fixed or recipe.cleanup.min_size:
+            return best
+        sizes = [min(MAX_MIN_SIZE, round(share * self.examples.pixels)) for share in _SPECK_SHARES]
+        return _ranked([best, *self._on_images([best.cleaned(min_size=size) for size in sizes], "removing specks")])[0]

@@ -33,9 +33,9 @@ class Comparison:
 
     @lazy
     def overlap(self) -> CountMatrix:
-        """(parts, values) pixel counts, after clean-up."""
+        """(parts, values) pixel counts, after clean-up and painting."""
         labelling = self.labelling
-        if not labelling.is_cleaned:
+        if not labelling.is_retouched:
             return labelling.by_part(self.cluster_overlap)
         counts = cross_count(labelling.part_labels, self.truth.raster, labelling.counted.valid)
         return counts[: labelling.part_count, : len(self.truth.values)]

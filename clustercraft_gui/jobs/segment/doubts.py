@@ -4,22 +4,39 @@ import numpy as np
 
 from ...core.kmeans.familiarity import unfamiliar
 from ...core.lenses.bands import BandFeatures
+from ...core.lenses.learned.evidence import strangeness
+from ...core.model.axes import Classifier
 from ...files.images.levels import MOST_ODD
 from ...files.images.reading import rough_share
 from ...files.recipes import was_learned_from
 from .frame import Frame
 
 CHECK = "check: "
+_STRANGE = 2.5
 _FEWEST_LEVELS = 16
 _USUAL_NO_DATA = (-9999, -99999, float(np.finfo(np.float32).min))
+
+
+def _why_strange(frame: Frame, classifier: Classifier) -> str:
+    """Evidence always lies near the centroids, so a learned lens is checked by what its classifier is given."""
+    if strangeness(frame.counted.scene.inputs, classifier, frame.counted.valid) > _STRANGE:
+        return "its exposure, colours or detail are far from those of the images that were learned from"
+    return ""
+
+
+def _lost_marks(frame: Frame) -> str:
+    lost = {name for drawing in frame.painting.drawings for name in drawing.names} - set(frame.recipe.class_names)
+    return f"what was painted as “{min(lost)}” is not used, since the recipe has no such class" if lost else ""
 
 
 def unfamiliarity(frame: Frame) -> str:
     """Why the picture is unlike those that a frozen recipe was learned from, or nothing."""
     labelling, recipe, path = frame.labelling, frame.recipe, frame.picture.path
-    reason = unfamiliar(
-        labelling.assignment, frame.run.centroids, frame.run.settings, recipe.seen, labelling.part_numbers
-    )
+    if recipe.classifier:
+        reason = _why_strange(frame, recipe.classifier)
+    else:
+        run = frame.run
+        reason = unfamiliar(labelling.assignment, run.centroids, run.settings, recipe.seen, labelling.part_numbers)
     if reason and path and was_learned_from(recipe, path):
         return ""
     return reason
@@ -42,14 +59,14 @@ def doubts_about(frame: Frame) -> tuple[str, ...]:
         doubts.append(
             f"{rough_share(frame.picture.clipped)} of the pixels are clipped, since they lie outside the levels"
         )
-    if frame.recipe.frozen:
+    if frame.recipe.frozen or frame.recipe.classifier:
         doubts.append(unfamiliarity(frame))
     elif sees_levels and _is_crushed(frame):
         doubts.append("brighter images of the set leave this one only a few grey levels; measure it apart")
     axes = frame.counted.axes
-    if axes and isinstance(features := frame.counted.scene.features, BandFeatures):
+    if axes and not axes.classifier and isinstance(features := frame.counted.scene.features, BandFeatures):
         doubts.append(features.doubt_about(axes))
     if not frame.counted.region and (levels := frame.picture.levels) and levels.black in _USUAL_NO_DATA:
         doubts.append(f"its lowest value, {levels.black:g}, probably marks missing data, but the file does not say so")
-    doubts.append(frame.sizing.doubt)
+    doubts += [frame.sizing.doubt, _lost_marks(frame)]
     return tuple(filter(None, doubts))

@@ -16,11 +16,14 @@ from ...core.scoring.ground_truth import GroundTruth
 from ...core.scoring.meaning import TruthClass
 from ...core.scoring.metrics import Score
 from .frame import Frame
+from .sureness import unsure_in
 
 # Told apart by lightness too, and never red against green.
 HIT, MISS, FALSE_ALARM = "#2f8fdd", "#ffc53d", "#d1407f"
 _DIMMED = (14, 16, 20, 215)
 _SHADED = (14, 16, 20, 140)
+_GLOWING = (255, 197, 61, 235)
+_MARK_OPACITY = 0.6
 _IGNORED = (128, 128, 128, 255)
 
 
@@ -92,9 +95,15 @@ def _error_inks(score: Score, values: int) -> PixelsOut:
     return inks
 
 
+def _unsure_inks() -> PixelsOut:
+    """Sure pixels are shaded, and unsure ones glow."""
+    channels = [np.interp(np.arange(256), (64, 224), ends) for ends in zip(_SHADED, _GLOWING, strict=True)]
+    return np.stack(channels, axis=-1).astype(np.uint8)[:, None].copy()
+
+
 def styles_for(frame: Frame | None) -> list[str]:
     """The styles that have something to show."""
-    needs = {"errors": frame and frame.truth, "lens": frame and frame.by != "colour"}
+    needs = {"errors": frame and frame.truth, "lens": frame and frame.by != "colour", "unsure": frame and frame.classes}
     return [style for style in STYLES if needs.get(style, True)]
 
 
@@ -103,6 +112,9 @@ def draw_frame(frame: Frame, view: View, sampling: Sampling) -> Pixels:
     valid, values = sampling.valid(frame), NO_RASTER
     if view.style == "lens":
         return compose(sampling.seen(frame), valid, Layer())
+    if view.style == "unsure":
+        unsure = unsure_in(frame.unsure_table, sampling.seen(frame))
+        return compose(sampling.photo, sampling.opaque, Layer(unsure, _unsure_inks(), valid=valid))
     if view.style == "errors" and frame.score and frame.truth:
         inks, values = _error_inks(frame.score, len(frame.truth.values)), sampling.truth(frame.truth)
     else:
@@ -114,7 +126,7 @@ def draw_frame(frame: Frame, view: View, sampling: Sampling) -> Pixels:
     lit = sorted(label for label in view.highlight if label < frame.k)
     # Clusters are drawn where they can be, so that one of them can be highlighted within its class.
     outlines_classes = view.style == "outlines" and frame.recipe.classes and not lit
-    if frame.is_cleaned or outlines_classes:
+    if frame.labelling.is_retouched or outlines_classes:
         labels, lit = _part_labels(frame, sampling, valid), part_numbers[lit].tolist()
     else:
         labels = frame.labelling.cluster_lookup.look_up(sampling.seen(frame), valid)
@@ -137,7 +149,7 @@ def draw_frame(frame: Frame, view: View, sampling: Sampling) -> Pixels:
 
 
 def _part_labels(frame: Frame, sampling: Sampling, valid: Flags | None) -> Raster:
-    if frame.is_cleaned:
+    if frame.labelling.is_retouched:
         return sampling.raster(frame.labelling.part_labels)
     return frame.labelling.part_lookup.look_up(sampling.seen(frame), valid)
 
@@ -150,6 +162,12 @@ def draw_photo(sampling: Sampling, frame: Frame | None = None) -> Pixels:
         inks[0] = _SHADED
         layer = Layer(valid.view(np.uint8), inks)
     return compose(sampling.photo, sampling.opaque, layer)
+
+
+def draw_marks(sampling: Sampling, marks: Raster, colours: Sequence[Colour]) -> Pixels:
+    """The photo, with a colour over each value of `marks` from 1 up."""
+    inks = np.roll(_inks(colours, _MARK_OPACITY), 1, axis=0)
+    return compose(sampling.photo, sampling.opaque, Layer(sampling.raster(marks), inks))
 
 
 def draw_truth(truth: GroundTruth, classes: Sequence[TruthClass], sampling: Sampling) -> Pixels:

@@ -11,11 +11,12 @@ from ...core.kmeans.lloyd import inertia_of
 from ...core.kmeans.run import Run
 from ...core.model.calibration import Sizing, sizing
 from ...core.model.colours import Colour, to_hex
+from ...core.model.drawing import UNPAINTED, Painting
 from ...core.model.part import Part
 from ...core.model.picture import Picture
 from ...core.model.recipe import Recipe
 from ...core.model.settings import Lens
-from ...core.runtime.arrays import Flags, Matrix, Raster, read_only
+from ...core.runtime.arrays import Flags, Matrix, Pixels, Raster, read_only
 from ...core.runtime.memo import lazy
 from ...core.scoring.ground_truth import GroundTruth
 from ...core.scoring.meaning import TruthClass
@@ -23,6 +24,7 @@ from ...core.scoring.metrics import Score
 from .comparison import Comparison
 from .labelling import Labelling
 from .source import Counted, Source
+from .sureness import unsure_table
 
 
 @dataclass(frozen=True, eq=False)
@@ -36,6 +38,7 @@ class Frame:
     truth: GroundTruth | None = None
     step: int | None = None  # None for the finished run, which alone is cleaned up
     updated: bool = False  # the centroids have moved on to the next step; the pixels have not
+    painting: Painting = UNPAINTED  # it holds for the finished run, where there are classes
 
     def at(self, step: int, updated: bool = False) -> "Frame":
         """Step `step` of the same run, from 0 for its start, without clean-up."""
@@ -65,7 +68,8 @@ class Frame:
 
     @lazy
     def labelling(self) -> Labelling:
-        return Labelling(self.source, self.counted, self.recipe, self.run, self.step_number, self.is_cleaned)
+        painting = self.painting if self.step is None and self.recipe.classes else UNPAINTED
+        return Labelling(self.source, self.counted, self.recipe, self.run, self.step_number, self.is_cleaned, painting)
 
     @lazy
     def comparison(self) -> Comparison | None:
@@ -101,6 +105,16 @@ class Frame:
     def class_labels(self) -> Raster | None:
         """(height, width) uint8 class numbers, 255 where left out; None without classes."""
         return self.labelling.part_labels if self.recipe.classes else None
+
+    @lazy
+    def corrections(self) -> Raster | None:
+        """For each corrected pixel its class's number plus one, and else 0."""
+        drawing, picture = self.labelling.painting.corrections, self.picture
+        return drawing.raster(self.recipe.class_names, picture.width, picture.height) if drawing else None
+
+    @lazy
+    def unsure_table(self) -> Pixels:
+        return unsure_table(self.labelling)
 
     @lazy
     def valid(self) -> Flags:
@@ -173,7 +187,15 @@ class Frame:
         """The mean over the object classes; None without a ground truth, or where it has no object."""
         return self.score.jaccard if self.score else None
 
+    @property
+    def score_basis(self) -> str:
+        """How the score came about, with all that flatters it."""
+        assert self.score and self.truth
+        caveats = {"corrected by hand": self.painting.corrections, "mask made from a result": self.truth.is_own_result}
+        return ", ".join([self.score.basis, *(words for words, holds in caveats.items() if holds)])
+
     def prepared(self) -> Self:
         """Computes all that a window shows, so that reading it costs nothing."""
         _ = self.labelling.cluster_lookup, self.labelling.part_lookup, self.clusters, self.classes, self.score
+        _ = self.corrections
         return self

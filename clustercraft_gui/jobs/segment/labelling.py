@@ -13,7 +13,9 @@ from ...core.kmeans.run import Run
 from ...core.labels.classes import edit_clusters, nearest_anchors
 from ...core.labels.cleanup import clean
 from ...core.labels.counting import cross_count
+from ...core.labels.painting import painted_over
 from ...core.model.colours import Colour, to_hex
+from ...core.model.drawing import Painting
 from ...core.model.recipe import Anchor, Recipe
 from ...core.runtime.arrays import CountMatrix, Matrix, Raster, read_only
 from ...core.runtime.errors import require
@@ -31,6 +33,12 @@ class Labelling:
     run: Run
     step: int
     is_cleaned: bool
+    painting: Painting
+
+    @property
+    def is_retouched(self) -> bool:
+        """Whether a pixel's part may differ from that of its cluster."""
+        return self.is_cleaned or bool(self.painting)
 
     @lazy
     def assignment(self) -> Assignment:
@@ -98,7 +106,14 @@ class Labelling:
 
     @lazy
     def part_labels(self) -> Raster:
-        """(height, width) uint8 parts, after clean-up."""
+        """(height, width) uint8 parts, after clean-up, and with what was painted."""
+        if not self.painting:
+            return self._cleaned_labels
+        drawings, names = self.painting.drawings, self.recipe.class_names
+        return read_only(painted_over(self._cleaned_labels, self.counted.valid, drawings, names))
+
+    @property
+    def _cleaned_labels(self) -> Raster:
         pixels, valid, cleanup = self.counted.pixels, self.counted.valid, self.recipe.cleanup
         if not self.is_cleaned:
             return read_only(self.part_lookup.look_up(pixels, valid))
@@ -117,7 +132,7 @@ class Labelling:
 
     @lazy
     def part_pixels(self) -> list[int]:
-        if self.is_cleaned:
+        if self.is_retouched:
             counts = cross_count(self.part_labels, None, self.counted.valid)[: self.part_count]
         else:
             counts = self.by_part(self.assignment.pixels.astype(np.int64)[:, None])

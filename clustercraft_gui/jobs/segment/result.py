@@ -9,6 +9,7 @@ from ...core.kmeans.familiarity import seen_in
 from ...core.kmeans.run import Run, Step
 from ...core.kmeans.tree import ColourTree
 from ...core.model.axes import Axes
+from ...core.model.drawing import UNPAINTED, Painting
 from ...core.model.recipe import Recipe
 from ...core.runtime.memo import lazy
 from ...core.scoring.ground_truth import GroundTruth
@@ -17,6 +18,8 @@ from ...files.recipes import identify
 from .doubts import CHECK, doubts_about
 from .frame import Frame
 from .source import Source
+
+CORRECTED = "corrected by hand"
 
 
 @dataclass(frozen=True, eq=False)
@@ -49,7 +52,8 @@ class Result(Frame):
         """What was done to read and segment the image."""
         calibration = self.picture.calibration
         no_area = [calibration.note] if calibration.note and not self.recipe.scale else []
-        return [*self.counted.scene.notes, *no_area, *self.chosen, *self.run.notes]
+        corrected = [CORRECTED] if self.labelling.painting.corrections else []
+        return [*self.counted.scene.notes, *no_area, *self.chosen, *self.run.notes, *corrected]
 
     @property
     def notes(self) -> list[str]:
@@ -90,7 +94,8 @@ def derive(
     recipe: Recipe,
     truth: GroundTruth | None = None,
     on_step: Callable[[Step], object] | None = None,
+    painting: Painting = UNPAINTED,
 ) -> Result:
     """Runs k-means, unless the source still has that run. `on_step` is called with each step as it is made."""
     counted = source.counted(recipe)
-    return Result(source, counted, recipe, source.run(counted, recipe, on_step), truth)
+    return Result(source, counted, recipe, source.run(counted, recipe, on_step), truth, painting=painting)

@@ -2,9 +2,14 @@
 
 from dataclasses import dataclass
 
+import numpy as np
+
 from ...core.lenses.bands import BandFeatures
 from ...core.lenses.content import content_features
+from ...core.lenses.learned.evidence import evidence_picture
+from ...core.lenses.learned.inputs import BandInputs, Inputs, photo_inputs
 from ...core.lenses.lens import Features, fit_axes
+from ...core.lenses.patches import PatchFeatures
 from ...core.lenses.texture import texture_features
 from ...core.model.axes import Axes
 from ...core.model.band_numbers import named_bands
@@ -12,7 +17,7 @@ from ...core.model.bands import Bands
 from ...core.model.picture import Picture
 from ...core.model.region import Region
 from ...core.model.settings import Lens
-from ...core.runtime.arrays import Flags, in_both
+from ...core.runtime.arrays import Flags, Pixels, in_both
 from ...core.runtime.errors import FileError
 from ...core.runtime.memo import lazy
 from ...files.content_model import load_network
@@ -66,6 +71,22 @@ class Scene:
         if self.lens == "texture":
             return texture_features(self.picture.pixels, self.valid)
         return content_features(self.picture.pixels, self.valid, load_network())
+
+    @lazy
+    def inputs(self) -> Inputs:
+        """What a classifier is told, under any lens but colour."""
+        pixels, opaque = self.picture.pixels, self.picture.opaque
+        if self.lens == "bands":
+            return BandInputs(self._bands, self._counted_bands)
+        if self.lens == "texture":
+            return photo_inputs(pixels, opaque)
+        whole = content_features(pixels, opaque, load_network()) if self.region else self.features
+        assert isinstance(whole, PatchFeatures)
+        return photo_inputs(pixels, opaque, whole.grid.astype(np.float32))
+
+    def through(self, axes: Axes) -> Pixels:
+        """The lens's picture."""
+        return evidence_picture(self.inputs, axes.classifier) if axes.classifier else self.features.through(axes)
 
     @lazy
     def own_axes(self) -> Axes | None:

@@ -43,7 +43,7 @@ class Counted:
 
     @lazy
     def pixels(self) -> Pixels:
-        return read_only(self.scene.features.through(self.axes)) if self.axes else self.picture.pixels
+        return read_only(self.scene.through(self.axes)) if self.axes else self.picture.pixels
 
     @lazy
     def colours(self) -> ColourCounts:

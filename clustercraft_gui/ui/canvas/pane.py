@@ -26,9 +26,11 @@ from ...jobs.segment.frame import Frame
 from ..document import Document
 from ..widgets.controls import to_image
 from ..widgets.theme import tones
+from .brush_overlay import BrushOverlay
 from .camera import Camera
 from .tools import Tools
 
+ORIGINAL, SEGMENTED, TRUTH = "Original", "Segmented", "Ground truth"
 _DRAG_DISTANCE = 4
 _ARROWS = {Qt.Key.Key_Left: (-1, 0), Qt.Key.Key_Right: (1, 0), Qt.Key.Key_Up: (0, -1), Qt.Key.Key_Down: (0, 1)}
 
@@ -51,15 +53,19 @@ class Pane(QWidget):
         self._drawn: Memo[Pixels] = Memo()
         self._pressed: tuple[QPointF, QPointF] | None = None  # on screen, and in the image
         self._dragging = self._wiping = False
-        self.has_wipe = False
+        self.has_wipe, self._is_truth = False, name == TRUTH
+        self._brush, self._overlay = (
+            tools.brush,
+            BrushOverlay(self, document, tools.brush, always=name == ORIGINAL, never=name == TRUTH),
+        )
         self.setAccessibleName(name)
         self.setMouseTracking(True)
         self.setFocusPolicy(Qt.FocusPolicy.StrongFocus)
         self.setAttribute(Qt.WidgetAttribute.WA_OpaquePaintEvent)
         self._painted: Hashable = None
-        for signal in (document.frame_changed, document.view_changed):
+        for signal in (document.frame_changed, document.view_changed, document.tool_changed):
             signal.connect(self._update_if_needed)
-        for signal in (camera.changed, tools.sketched):
+        for signal in (camera.changed, tools.sketched, tools.brush.moved):
             signal.connect(self.update)
 
     def _update_if_needed(self) -> None:
@@ -98,7 +104,9 @@ class Pane(QWidget):
             painter.fillRect(self.rect(), QColor(look.canvas))
             if frame and frame.picture is self._camera.picture:
                 self._paint_picture(painter, frame)
+                self._overlay.paint_strokes(painter, frame.picture, self._origin, self._scale)
                 self._paint_marks(painter, frame)
+                self._overlay.paint_cursor(painter, self._origin, self._scale)
 
     def _paint_picture(self, painter: QPainter, frame: Frame) -> None:
         picture, ratio = frame.picture, self.devicePixelRatioF()
@@ -163,6 +171,9 @@ class Pane(QWidget):
     def mousePressEvent(self, event: QMouseEvent) -> None:
         self._pressed, self._dragging = (event.position(), self.to_image(event.position())), False
         self._wiping = self._near_wipe(event.position())
+        brush, is_left = self._brush, event.button() == Qt.MouseButton.LeftButton
+        if is_left and brush.job and not (brush.fills or self._wiping):
+            brush.extend(self.to_image(event.position()))
 
     def mouseMoveEvent(self, event: QMouseEvent) -> None:
         position, picture = self.to_image(event.position()), self._camera.picture
@@ -171,6 +182,10 @@ class Pane(QWidget):
             self.setCursor(Qt.CursorShape.SplitHCursor if self._near_wipe(event.position()) else cursor)
             self._document.hovered.emit(self._tools.pixel(position))
             self._tools.hover(position)
+            self._brush.point_at(position)
+            return
+        if self._brush.stroke:
+            self._brush.extend(position, max(1.5 / self._scale, self._brush.size / 16))
             return
         on_screen, in_image = self._pressed
         self._dragging |= (event.position() - on_screen).manhattanLength() > _DRAG_DISTANCE
@@ -183,20 +198,29 @@ class Pane(QWidget):
             self._camera.move_to(self._camera.centre + in_image - position)
 
     def mouseReleaseEvent(self, event: QMouseEvent) -> None:
+        if self._brush.stroke and event.button() != Qt.MouseButton.LeftButton:
+            return
         pressed, self._pressed = self._pressed, None
         if pressed is None or self._wiping or event.button() != Qt.MouseButton.LeftButton:
             return
-        if not self._dragging:
+        if self._brush.job:
+            self._brush.lift(self.to_image(event.position()))
+            if self._brush.fills and not self._dragging and (pixel := self._tools.pixel(pressed[1])):
+                self._brush.fill(pixel, self._is_truth)
+        elif not self._dragging:
             extend = event.modifiers() & (Qt.KeyboardModifier.ControlModifier | Qt.KeyboardModifier.ShiftModifier)
             self._tools.click(pressed[1], bool(extend))
         elif self._tools.draws:
             self._tools.release(self.to_image(event.position()))
 
     def mouseDoubleClickEvent(self, event: QMouseEvent) -> None:
+        if self._brush.job:
+            self.mousePressEvent(event)
         self._tools.close_polygon()
 
     def leaveEvent(self, event: QEvent) -> None:
         self._document.hovered.emit(None)
+        self._brush.point_at(None)
 
     def keyPressEvent(self, event: QKeyEvent) -> None:
         arrow = next((step for key, step in _ARROWS.items() if event.key() == key), None)

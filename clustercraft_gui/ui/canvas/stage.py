@@ -1,19 +1,21 @@
 """The panes: original, segmented and, once it is loaded, the ground truth."""
 
+from collections.abc import Hashable
+
 from PySide6.QtCore import QRect, Qt
 from PySide6.QtGui import QResizeEvent
 from PySide6.QtWidgets import QFrame, QWidget
 
 from ...core.model.text import count_of, score_text, shown
 from ...core.runtime.arrays import Pixels
-from ...jobs.segment.draw import FALSE_ALARM, HIT, MISS, Sampling, draw_frame, draw_photo, draw_truth
+from ...jobs.segment.draw import FALSE_ALARM, HIT, MISS, Sampling, draw_frame, draw_marks, draw_photo, draw_truth
 from ...jobs.segment.frame import Frame
 from ..document import Document
 from ..opening import Opener
 from ..widgets.controls import ElidedLabel, boxed, column, label, row, swatch
 from ..widgets.drops import DropArea
 from .camera import Camera
-from .pane import Pane
+from .pane import ORIGINAL, SEGMENTED, TRUTH, Pane
 from .tool_hint import ToolHint
 from .tools import Tools
 
@@ -41,17 +43,15 @@ class Stage(QFrame):
         self.setMinimumSize(360, 170)
         self._document, self._camera = document, camera
         shared = document, camera, tools
-        self.original = Pane(
-            "Original", *shared, lambda frame, seen: draw_photo(seen, frame), lambda frame: frame.counted
-        )
+        self.original = Pane(ORIGINAL, *shared, self._original_picture, self._original_depends_on)
         self.segmented = Pane(
-            "Segmented",
+            SEGMENTED,
             *shared,
             lambda frame, seen: draw_frame(frame, document.view, seen),
             lambda frame: (frame, document.view),
         )
         self.truth = Pane(
-            "Ground truth", *shared, _truth_picture, lambda frame: (frame.truth, frame.truth_classes, frame.counted)
+            TRUTH, *shared, _truth_picture, lambda frame: (frame.truth, frame.truth_classes, frame.counted)
         )
         self.segmented.has_wipe = True
         self._details = {pane: ElidedLabel() for pane in (self.original, self.segmented, self.truth)}
@@ -79,6 +79,19 @@ class Stage(QFrame):
         document.frame_changed.connect(self._refresh)
         document.view_changed.connect(self._refresh)
 
+    def _original_depends_on(self, frame: Frame) -> Hashable:
+        job = self._document.tool.job
+        return frame if job in ("correct", "truth") else frame.counted, job
+
+    def _original_picture(self, frame: Frame, sampling: Sampling) -> Pixels:
+        """While the brush corrects or draws a ground truth, the photo shows what it has done."""
+        job, photo = self._document.tool.job, self._document.contents.photo
+        if job == "correct" and frame.corrections is not None:
+            return draw_marks(sampling, frame.corrections, [part.colour for part in frame.classes])
+        if job == "truth" and photo and photo.draft and frame.truth and not frame.truth.path:
+            return draw_marks(sampling, frame.truth.raster, [value.colour for value in frame.truth.values[1:]])
+        return draw_photo(sampling, frame)
+
     def _refresh(self) -> None:
         frame = self._document.frame
         self.problem.setText(self._document.problem)
@@ -99,7 +112,12 @@ class Stage(QFrame):
         mode = "fitted alone · " if self._document.images else ""
         if frame.run.frozen:
             mode = "frozen · "
-        self._details[self.segmented].setText(f"{mode}{count_of(frame.k, 'cluster')}{classes}{lens}")
+        parts = f"{mode}{count_of(frame.k, 'cluster')}{classes}"
+        if frame.recipe.is_taught:
+            parts = f"{len(frame.classes)} learned classes"
+        self._details[self.segmented].setText(
+            parts + lens + " · corrected" * bool(frame.labelling.painting.corrections)
+        )
         self._details[self.truth].setText(shown(truth.path) if truth and truth.path else "")
         self._jaccard.setText(f"{frame.score.title} {score_text(frame.jaccard)}" if frame.score else "")
         self._legend.setVisible(self._document.view.style == "errors")

@@ -17,7 +17,8 @@ class ToolHint(QFrame):
         done = action(self, "Done", lambda: document.set_tool(Tool()), tip="Put the tool down (Esc)")
         self.setLayout(row(self._text, button(done), margins=(14, 1)))
         document.tool_changed.connect(self._refresh)
-        document.recipe_changed.connect(self._refresh)
+        document.project_changed.connect(self._refresh)
+        tools.brush.changed.connect(self._refresh)
         self.hide()
 
     def _refresh(self) -> None:

@@ -12,6 +12,7 @@ from ...jobs.segment.frame import Frame
 from ...project.edits import with_shape
 from ..document import Document, Tool
 from ..widgets import dialogs
+from .brush import Brush
 
 _DRAWING = "Drag a rectangle, or click the corners of a polygon and double-click, to {}"
 _HINTS = {
@@ -40,6 +41,7 @@ class Tools(QObject):
     def __init__(self, window: QWidget, document: Document) -> None:
         super().__init__(window)
         self._window, self._document = window, document
+        self.brush = Brush(self, document)
         self._corners: list[Point] = []
         self.sketch: list[Point] = []
         document.tool_changed.connect(self._discard)
@@ -52,6 +54,8 @@ class Tools(QObject):
     @property
     def hint(self) -> str:
         tool = self._document.tool
+        if tool.job:
+            return self.brush.hint
         if tool.kind == "class":
             name = self._document.recipe.classes[tool.class_number].name
             return f"Click clusters, in the image or the list, to put them in “{name}” or take them out"

@@ -19,6 +19,7 @@ _TIPS = {
     "wipe": "Drag a divider between photo and result",
     "errors": "Hits, misses and false alarms against the ground truth",
     "lens": "What k-means sees: the lens's three axes as red, green and blue",
+    "unsure": "Where the recipe is unsure of the class: good places to paint",
 }
 
 

@@ -8,6 +8,7 @@ from typing import Any
 from ...core.model.text import score_text, shown
 from ...files.projects.contents import Photo, Row
 from ...jobs.batch import OK
+from ...jobs.segment.result import CORRECTED
 from ..widgets.table import Cell, Column, amount_text, share_text
 
 STATUS = 1
@@ -31,6 +32,11 @@ class Line:
         if self.row is None:
             return "not measured"
         return f"outdated: {self.outdated}" if self.outdated else self.row.status
+
+    @property
+    def shown_status(self) -> str:
+        is_corrected = self.row and self.row.corrected and self.status == self.row.status
+        return f"{self.status}; {CORRECTED}" if is_corrected else self.status
 
 
 @dataclass(frozen=True)
@@ -99,7 +105,7 @@ class MeasurementRows(Sequence[Sequence[Cell]]):
     ) -> None:
         self._figures = _figures(names, unit)
         self._cells: dict[int, list[Cell]] = {}
-        status_width = 8 if all(line.status == OK for line in lines) else 36
+        status_width = 8 if all(line.shown_status == OK for line in lines) else 36
         self.columns = [
             Column("File", 16),
             Column("Status", status_width, tip="A row that says “check” keeps its numbers, but they may be wrong"),
@@ -129,5 +135,5 @@ class MeasurementRows(Sequence[Sequence[Cell]]):
             line = self.lines[number]
             tip, faded = "" if line.status == OK else line.status, bool(line.outdated)
             figures = (Cell(_value(figure, line)[0], tip=tip, faded=faded) for figure in self._figures)
-            self._cells[number] = [Cell(_name(line), tip=tip), Cell(line.status, tip=tip), *figures]
+            self._cells[number] = [Cell(_name(line), tip=tip), Cell(line.shown_status, tip=tip), *figures]
         return self._cells[number]

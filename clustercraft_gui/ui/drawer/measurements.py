@@ -1,6 +1,6 @@
 """Runs the batch, and shows the project's table."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from functools import partial
 from pathlib import Path
@@ -18,24 +18,26 @@ from ...files.projects.fingerprints import fingerprints_of
 from ...jobs import batch
 from ...jobs.batch import Measurement, part_names
 from ...project.project import Project
-from ...project.table import photo_changes, recipe_has_changed, refuse_missing, row_of, table_of
+from ...project.table import PAINTED_SINCE, photo_changes, recipe_has_changed, refuse_missing, row_of, table_of
 from ..document import Document
 from ..widgets import dialogs
 from ..widgets.controls import ElidedLabel, action, button, column, row
 from ..widgets.desktop import reveal
 from ..widgets.table import Table
 from .measurement_rows import STATUS, Line, MeasurementRows
+from .row_follower import RowFollower
 
 _LIVE_ROWS = 200  # while a batch runs; sorting thousands several times a second would stall the window
 
 
 @dataclass
 class _Run:
-    """A batch under way. Its worker fills in all but the first three."""
+    """A batch under way. Its worker fills in the fields that have defaults."""
 
     project: Project
     contents: Contents
     folder: Path
+    taught: Callable[[], Contents]
     rows: dict[int, Row] = field(default_factory=dict)
     kept: Path | None = None  # where a cancelled run put what it had finished
     obstacle: ForeignFileError | None = None
@@ -48,6 +50,7 @@ class _Run:
 
     def work(self, **options: Any) -> tuple[Measurements, tuple[str, ...]] | None:
         """The table, and notes on its score. None if other people's files are in the way."""
+        self.contents = self.taught()
         recipe, album = self.contents.recipe, self.contents.album
         fingerprints = fingerprints_of(album.photos)
         refuse_missing(fingerprints)
@@ -95,6 +98,7 @@ class MeasurementsPage(QWidget):
         self.table.selected.connect(self._open_selected)
         top = row(self.summary, button(self.open_folder), button(self.open_csv))
         self.setLayout(column(top, self.table, margins=(12, 4), spacing=4))
+        self._follower = RowFollower(self, document)
         self._timer = QTimer(self, interval=300)
         self._timer.timeout.connect(self._refresh)
         document.project_changed.connect(self._refresh)
@@ -132,7 +136,7 @@ class MeasurementsPage(QWidget):
         document = self._document
         if document.images is None:
             return
-        run = self._run = _Run(document.project, document.contents, folder)
+        run = self._run = _Run(document.project, document.contents, folder, document.taught_contents())
         work = partial(
             run.work, overlays=self.overlays.isChecked(), overwrite=overwrite, recipe_file=run.project.recipe_file
         )
@@ -199,6 +203,7 @@ class MeasurementsPage(QWidget):
             Line(photo, table.rows.get(photo.number), changes.get(photo.number, for_all), photo.path in project.missing)
             for photo in album.photos
         ]
+        self._follower.follow([line.photo for line in self._lines if line.outdated == PAINTED_SINCE and not is_stale])
         self.summary.setText(_changes_since(table, self._lines) + table.summary)
         self._sort()
 

@@ -4,21 +4,29 @@ from functools import partial
 
 from PySide6.QtWidgets import QWidget
 
-from ...core.labels.classes import add_class, edit_class, remove_class
+from ...core.labels.classes import add_class, edit_class
 from ...core.model.recipe import NONE, Recipe
+from ...core.model.text import score_text
+from ...jobs.learn.verdict import advice_on
+from ...project.brush import with_class_renamed, without_class
+from ..canvas.brush import Brush
 from ..document import Document, Tool
+from ..opening import Opener
 from ..widgets import dialogs
 from ..widgets.controls import Choice, action, boxed, button, column, label, row
 from ..widgets.table import Cell, Column, Table, amount_text, share_text
+from .brush import BrushPanel
 
 _NAME, _COUNTED = 0, 3
-_INVITATION = "Group clusters into named classes, such as leaf and soil, and measure those."
+_INVITATION = "Paint named classes, such as leaf and soil, or group clusters into them, and measure those."
 
 
 class ClassesPanel(QWidget):
-    def __init__(self, document: Document) -> None:
+    def __init__(self, document: Document, brush: Brush, opener: Opener) -> None:
         super().__init__()
-        self._document = document
+        self._document, self._brush = document, brush
+        self.brush = BrushPanel(document, brush, opener)
+        self.verdict = label(role="alert", wrap=True)
         self._hint = label(role="muted", wrap=True)
         self.add = action(
             self, "Add &Class", self._add, "Ctrl+K", "plus", "Add a class, with the selected clusters in it"
@@ -39,8 +47,8 @@ class ClassesPanel(QWidget):
         pairing.setStretch(1, 1)
         self._pairing_row = boxed(pairing)
         self._details = boxed(column(row(button(self.recolour), button(self.remove), None), self._pairing_row))
-        buttons = row(button(self.add, text="Add class"), self._adopt_button, None)
-        self.setLayout(column(self._hint, self.table, self._details, buttons))
+        buttons = row(button(self.add, text="Add class"), button(self.brush.toggle), self._adopt_button, None)
+        self.setLayout(column(self._hint, self.table, self.verdict, self.brush, self._details, buttons))
         for signal in (document.frame_changed, document.tool_changed):
             signal.connect(self._refresh)
         self._refresh()
@@ -48,7 +56,7 @@ class ClassesPanel(QWidget):
     @property
     def _active(self) -> int | None:
         tool = self._document.tool
-        return tool.class_number if tool.kind == "class" else None
+        return tool.class_number if tool.has_class else None
 
     def _refresh(self) -> None:
         frame, active = self._document.frame, self._active
@@ -57,6 +65,9 @@ class ClassesPanel(QWidget):
         self._hint.setText(", ".join(own.name for own in self._document.recipe.classes) or _INVITATION)
         self._hint.setVisible(not parts)
         self.table.setVisible(bool(parts))
+        advice = advice_on(frame.recipe) if frame else ""
+        self.verdict.setText(f"{advice[:1].upper()}{advice[1:]}.")
+        self.verdict.setVisible(bool(advice))
         self._details.setVisible(active is not None)
         self.add.setEnabled(frame is not None)
         self.adopt.setEnabled(bool(frame and frame.truth))
@@ -81,6 +92,13 @@ class ClassesPanel(QWidget):
             ]
             for part, own in zip(parts, frame.recipe.classes, strict=True)
         ]
+        if (validation := frame.recipe.validation) and validation.by_class:
+            where = "the painted pixels of " * validation.on_strokes
+            columns.append(
+                Column("Score", 4, True, f"The class's Jaccard on {where}photos that were left out in learning")
+            )
+            for cells, jaccard in zip(rows, validation.by_class, strict=True):
+                cells.append(Cell(score_text(jaccard, 2)))
         self.table.display(columns, rows)
         self.table.display_selection([] if active is None else [active])
         self.remove.setEnabled(bool(active))
@@ -93,13 +111,21 @@ class ClassesPanel(QWidget):
 
     def _take_up(self) -> None:
         rows = [number for number in self.table.selected_rows if number < len(self._document.recipe.classes)]
-        self._document.set_tool(Tool("class", rows[0]) if rows else Tool())
+        job = self._brush.job
+        if rows and job != "truth" and (job or self._document.contents.album.images.strokes):
+            self._brush.pick_up(job or "teach", rows[0])
+        elif not job:
+            self._document.set_tool(Tool("class", rows[0]) if rows else Tool())
 
     def _add(self) -> None:
         document, result = self._document, self._document.result
         if result is None:
             return
         before = len(document.recipe.classes)
+        if self._brush.job or document.contents.album.images.strokes:
+            document.edit_recipe("Add a class", lambda: add_class(document.recipe))
+            self._brush.pick_up(self._brush.job or "teach", len(document.recipe.classes) - 1)
+            return
 
         def added() -> Recipe:
             recipe = add_class(document.recipe)
@@ -122,8 +148,9 @@ class ClassesPanel(QWidget):
             self._document.edit_recipe(text, lambda: edit_class(recipe, number, **changes))
 
     def _edit_row(self, number: int, place: int, value: object) -> None:
-        if place == _NAME:
-            self._edit("Rename a class", number, name=" ".join(str(value).split()))
+        if place == _NAME and number < len(self._document.recipe.classes):
+            name = " ".join(str(value).split())
+            self._document.edit("Rename a class", partial(with_class_renamed, number=number, name=name))
         elif place == _COUNTED:
             self._edit("Change the total", number, counted=value)
 
@@ -135,5 +162,5 @@ class ClassesPanel(QWidget):
 
     def _remove(self) -> None:
         if number := self._active:
+            self._document.edit("Remove a class", partial(without_class, number=number))
             self._document.set_tool(Tool())
-            self._document.set_recipe("Remove a class", remove_class(self._document.recipe, number))

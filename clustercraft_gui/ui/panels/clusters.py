@@ -45,9 +45,14 @@ class ClustersPanel(QWidget):
         self.table.activated.connect(lambda index: self._activate(index.row()))
         palette = row(label("Palette", "muted"), self.palette_choice, self._reset_button, spacing=10)
         palette.setStretch(1, 1)
-        self.setLayout(
-            column(label("Clusters (k)", "strong"), self.k, self._frozen, palette, self.table, margins=(14, 12))
+        self.unfold = action(
+            self, "Show the clusters", self._show_recipe, tip="The clusters that the classes are made of"
         )
+        self.unfold.setCheckable(True)
+        self._folded = boxed(row(button(self.unfold), None))
+        self._all = boxed(column(label("Clusters (k)", "strong"), self.k, self._frozen, palette, self.table))
+        self.setLayout(column(self._folded, self._all, margins=(14, 12)))
+        document.tool_changed.connect(self._show_recipe)
         document.recipe_changed.connect(self._show_recipe)
         document.frame_changed.connect(self._show_frame)
         document.view_changed.connect(lambda: self.table.display_selection(document.view.highlight))
@@ -66,8 +71,13 @@ class ClustersPanel(QWidget):
         self.k.display(recipe.settings.k)
         self.k.setVisible(not recipe.frozen)
         self._frozen.setVisible(recipe.frozen)
+        tool = self._document.tool
+        # Clusters are only the means to classes that are painted or learned.
+        is_folded = bool(tool.job or recipe.is_taught)
+        self._folded.setVisible(is_folded)
+        self._all.setVisible(not is_folded or self.unfold.isChecked())
         for each in (self.fewer, self.more):
-            each.setEnabled(not recipe.frozen)
+            each.setEnabled(not (recipe.frozen or tool.job))  # the brush has their keys
         self.palette_choice.display(recipe.palette)
         self._reset_button.setVisible(any(anchor.paint for anchor in recipe.anchors))
 

@@ -11,6 +11,7 @@ from ...core.model.band_numbers import band_list, parse_bands
 from ...core.model.bands import Bands
 from ...core.model.settings import LENSES, Lens
 from ...core.runtime.errors import ClusterCraftError
+from ...project.edits import with_other_lens
 from ...project.project import Project
 from ..document import Document
 from ..widgets.controls import Spin, action, boxed, button, column, label, row
@@ -63,24 +64,29 @@ class LensPanel(QWidget):
     def _bands(self) -> Bands | None:
         return self._document.result.picture.bands if self._document.result else None
 
+    @property
+    def _may_change(self) -> bool:
+        """A frozen recipe would be lost with its lens, unless there are strokes to learn it from again."""
+        return not self._document.recipe.frozen or bool(self._document.contents.album.images.strokes)
+
     def _refresh(self) -> None:
         recipe, bands = self._document.recipe, self._bands
         by = recipe.settings.by
         for lens, each in self.lenses.items():
             is_offered = lens != "bands" or by == "bands" or (bands is not None and len(bands.numbers) > 1)
             each.setChecked(lens == by)
-            each.setEnabled(is_offered and (lens == by or not recipe.frozen))
+            each.setEnabled(is_offered and (lens == by or self._may_change))
             self.buttons[lens].setHidden(not is_offered)
         self.hint.setText(_GOOD_FOR[by])
         self._counted_row.setVisible(by == "bands")
-        self._counted_row.setEnabled(not recipe.frozen)
+        self._counted_row.setEnabled(self._may_change)
         self.counted.setPlaceholderText(f"All {len(bands.numbers)}, or such as 1-3, 5" if bands else "All")
         if not self.counted.isModified():
             self.counted.setText(band_list(recipe.settings.bands))
         has_choice = bands and len(bands.shown) == 3 and (len(bands.numbers) > 3 or by == "bands" or recipe.shown_bands)
         self._shown_row.setVisible(bool(has_choice))
         if bands and has_choice:
-            self._shown_row.setEnabled(by == "bands" or not recipe.frozen)
+            self._shown_row.setEnabled(by == "bands" or self._may_change)
             for spin, number in zip(self.shown, recipe.shown_bands or bands.shown, strict=True):
                 with QSignalBlocker(spin):
                     spin.setMaximum(len(bands.numbers))
@@ -105,7 +111,7 @@ class LensPanel(QWidget):
         if document.recipe.settings.by == "content":
             document.tell("")
             document.refresh(play=True)
-        elif document.project is project and document.recipe.settings.by == earlier and not document.recipe.frozen:
+        elif document.project is project and document.recipe.settings.by == earlier and self._may_change:
             self._change(by="content")
 
     def _change(self, **changes: object) -> None:
@@ -139,7 +145,10 @@ class LensPanel(QWidget):
     def _show_bands(self) -> None:
         red, green, blue = (round(spin.value()) for spin in self.shown)
         with self._saying_what_is_lost():
-            self._document.set_recipe("Show other bands", self._document.recipe.with_shown_bands((red, green, blue)))
+            self._document.edit(
+                "Show other bands",
+                lambda contents: with_other_lens(contents, contents.recipe.with_shown_bands((red, green, blue))),
+            )
 
 
 def _titled(title: str, *controls: QWidget) -> QWidget:

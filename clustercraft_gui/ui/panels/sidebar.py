@@ -1,11 +1,13 @@
 """The side bar: what everyone needs on top, and the rest in sections that open."""
 
 from collections.abc import Callable
+from functools import partial
 
 from PySide6.QtCore import Qt, QTimer
 from PySide6.QtGui import QAction
 from PySide6.QtWidgets import QFrame, QScrollArea, QSizePolicy, QToolButton, QWidget
 
+from ..canvas.brush import Brush
 from ..document import Document
 from ..opening import Opener
 from ..widgets.controls import boxed, column
@@ -54,15 +56,16 @@ class Section(QFrame):
 
 
 class Sidebar(QScrollArea):
-    def __init__(self, document: Document, opener: Opener, tune: QAction) -> None:
+    def __init__(self, document: Document, opener: Opener, brush: Brush, tune: QAction) -> None:
         super().__init__(widgetResizable=True)
         self.setFrameShape(QFrame.Shape.NoFrame)
         self.setObjectName("sidebar")
         self.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
         self.setFocusPolicy(Qt.FocusPolicy.NoFocus)
         self.lens = LensPanel(document)
-        self.clusters, self.truth = ClustersPanel(document), TruthPanel(document, opener, tune)
-        self.classes, self.picks = ClassesPanel(document), PicksPanel(document)
+        self.classes, self.picks = ClassesPanel(document, brush, opener), PicksPanel(document)
+        self.clusters = ClustersPanel(document)
+        self.truth = TruthPanel(document, opener, tune, partial(brush.pick_up, "truth"))
         self.region, self.cleanup, self.settings = (
             RegionPanel(document),
             CleanupPanel(document),
@@ -82,6 +85,8 @@ class Sidebar(QScrollArea):
             section.header.clicked.connect(lambda _, section=section: self._reveal(section))
         self.classes.add.triggered.connect(lambda: self._reveal(self.sections["Classes"]))
         self.classes.add.triggered.connect(lambda: self.clusters.table.setFocus())
+        self._job: object = None
+        document.tool_changed.connect(lambda: self._show_brush(document.tool.job))
         self.setWidget(boxed(column(self.lens, self.clusters, self.truth, *self.sections.values(), None, spacing=0)))
         self.setMinimumWidth(max(330, self.fontMetrics().horizontalAdvance("0") * 40))
         self.setMaximumWidth(560)
@@ -90,6 +95,12 @@ class Sidebar(QScrollArea):
     def _keep_width(self, _: int, overflow: int) -> None:
         """The scroll bar lies over the margin. If it took room, the k slider would shift while it is dragged."""
         self.setViewportMargins(0, 0, -self.verticalScrollBar().sizeHint().width() if overflow else 0, 0)
+
+    def _show_brush(self, job: object) -> None:
+        earlier, self._job = self._job, job
+        if job and job != earlier:
+            self.sections["Classes"].header.setChecked(True)
+            self._reveal(self.sections["Classes"])
 
     def _reveal(self, section: Section) -> None:
         """Once the layout has made room for it."""

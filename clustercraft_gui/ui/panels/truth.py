@@ -1,5 +1,6 @@
 """The ground truth, its classes and the score."""
 
+from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
 from typing import Any
@@ -71,7 +72,7 @@ def _cells(frame: Frame, scored: ClassScore) -> list[Cell]:
 
 
 class TruthPanel(DropArea):
-    def __init__(self, document: Document, opener: Opener, tune: QAction) -> None:
+    def __init__(self, document: Document, opener: Opener, tune: QAction, draw: Callable[[], object]) -> None:
         super().__init__("section")
         self._document, self._opener = document, opener
         self.load = action(
@@ -89,9 +90,10 @@ class TruthPanel(DropArea):
         self.swap = action(self, "Swap", self._swap, tip="Swap the object and the background")
         self._swap_button, self.subject = button(self.swap), ElidedLabel("")
         self._split_button = button(self.split)
+        self.draw = action(self, "Draw", draw, tip="Draw a ground truth with the brush")
         self._target = DropArea("drop")
         invitation = label("Drop a ground truth here to read the Jaccard.", "muted", wrap=True)
-        self._target.setLayout(row(invitation, button(self.load, text="Load…"), margins=(12, 10)))
+        self._target.setLayout(row(invitation, button(self.draw), button(self.load, text="Load…"), margins=(12, 10)))
         for area in (self, self._target):
             area.dropped.connect(opener.open_truth_mime)
 
@@ -134,7 +136,8 @@ class TruthPanel(DropArea):
         score = frame.score if frame else None
         self._target.setVisible(score is None)
         self._score.setVisible(score is not None)
-        self.load.setEnabled(frame is not None)
+        for each in (self.load, self.draw):
+            each.setEnabled(frame is not None)
         self.merge.setEnabled(score is not None and len(score.rows) > 2)
         photo = self._document.contents.photo
         self.remove.setEnabled(bool(photo and photo.mask))
@@ -142,7 +145,7 @@ class TruthPanel(DropArea):
             return
         self.jaccard.setText(score_text(score.jaccard, 5))
         is_tuned = photo is not None and photo.tuned == Tuned.of(frame.recipe)
-        self.basis.setText(f"{score.basis}\ntuned on this mask" if is_tuned else score.basis)
+        self.basis.setText(f"{frame.score_basis}\ntuned on this mask" if is_tuned else frame.score_basis)
         self._title.setText(score.title)
         self.basis.setToolTip("The clusters were matched to the classes with this mask" if score.best_match else "")
         texts = [

@@ -6,12 +6,14 @@ from PySide6.QtCore import QItemSelectionModel, QSignalBlocker, QSize, Qt, QTime
 from PySide6.QtGui import QAction, QImage, QResizeEvent
 from PySide6.QtWidgets import QListWidget
 
-from ...core.model.text import score_text, shown
+from ...core.model.text import shown
 from ...core.runtime.errors import FileError
 from ...core.runtime.memo import Memo
 from ...files.images.reading import read_picture
+from ...jobs.learn.verdict import describe_validation
 from ...jobs.segment.draw import Sampling, draw_photo
 from ...project.edits import without_photos
+from ..canvas.brush import Brush
 from ..document import Document
 from ..opening import Opener
 from ..widgets import dialogs
@@ -19,6 +21,7 @@ from ..widgets.controls import Choice, ElidedLabel, action, button, column, plai
 from ..widgets.drops import DropArea
 from ..workers import Worker
 from .learn import LearnActions
+from .suggestion import Suggestion
 
 _THUMBNAIL = QSize(72, 46)
 _DRESSED_AT_ONCE = 40
@@ -37,12 +40,13 @@ def _thumbnail(path: Path) -> QImage | None:
 class Filmstrip(DropArea):
     """Images that are dropped on it join the set."""
 
-    def __init__(self, document: Document, opener: Opener, add: QAction, measure: QAction) -> None:
+    def __init__(self, document: Document, opener: Opener, brush: Brush, add: QAction, measure: QAction) -> None:
         super().__init__("bar")
         self._document, self._opener = document, opener
         self._paths: tuple[Path, ...] = ()
         self._notes: Memo[list[str]] = Memo()
         self._asked: set[int] = set()
+        self._painted: set[Path] = set()
         self._thumbnails = Worker(self)
         self.strip = self._make_strip()
         blank = QImage(_THUMBNAIL, QImage.Format.Format_ARGB32)
@@ -57,6 +61,7 @@ class Filmstrip(DropArea):
         self.masks = action(self, "Pair &Masks from a Folder…", self._choose_masks)
         self.learning = LearnActions(self, document, self._selected)
         self.learn = self.learning.learn
+        self.suggestion = Suggestion(self, document, brush)
         self.remove = action(self, "&Remove the Selected Images", self._remove, "Del", tip="The files stay on disk")
         self.remove.setShortcutContext(Qt.ShortcutContext.WidgetShortcut)
         self.strip.addActions([add, self.remove])
@@ -67,6 +72,7 @@ class Filmstrip(DropArea):
             *(self.learn, *self.learning.keep.values(), self.close_set),
         ]
         buttons = (
+            self.suggestion.button,
             button(add, "", ""),
             button(self.masks, text="Masks…"),
             button(self.learn, text="Learn"),
@@ -109,22 +115,30 @@ class Filmstrip(DropArea):
             place = self.strip.currentRow()
             if path and paths and (place < 0 or paths[place] != path):
                 self.strip.setCurrentRow(paths.index(path), QItemSelectionModel.SelectionFlag.ClearAndSelect)
+        self._mark_painted(set(images.paintings) if images else set())
         self._show_summary()
 
+    def _mark_painted(self, painted: set[Path]) -> None:
+        for path in (painted ^ self._painted).intersection(self._paths) if painted != self._painted else ():
+            self.strip.item(self._paths.index(path)).setText("● " * (path in painted) + shown(path))
+        self._painted = painted
+
     def _show_summary(self) -> None:
-        images, validation = self._document.images, self._document.contents.validation
+        images, validation = self._document.images, self._document.recipe.validation
         self.mode.display("frozen" if self._document.recipe.frozen else "alone")
         if images is None:
             return
         words = f"{self.strip.currentRow() + 1} of {len(images.images)}, {len(images.masks) or 'none'} with a mask"
+        if painted := images.strokes:
+            words = words.removesuffix(", none with a mask") + f", {len(painted)} painted"
         if validation:
             # First, so that a narrow window cuts the count short and not the score.
-            words = f"Cross-validated Jaccard {score_text(validation.jaccard)} · {words}"
+            words = f"{describe_validation(validation)} · {words}"
         self.summary.setText(words)
         self.summary.setToolTip(plain_tip("; ".join([words, *self._notes.get(images, lambda: images.notes)])[:1500]))
 
     def _fill(self, paths: tuple[Path, ...]) -> None:
-        self._paths, self._asked = paths, set()
+        self._paths, self._asked, self._painted = paths, set(), set()
         self._thumbnails.cancel()
         self.strip.clear()
         self.strip.addItems([shown(path) for path in paths])

@@ -10,8 +10,8 @@ from PySide6.QtGui import QAction
 from PySide6.QtWidgets import QWidget
 
 from ...core.model.recipe import Recipe
-from ...core.model.text import score_text
 from ...files.projects.contents import Contents
+from ...jobs.learn.verdict import advice_on, describe_validation
 from ...project.learning import Proposal, propose, with_learned
 from ...project.project import Project
 from ..document import LEARNING, Document
@@ -31,7 +31,7 @@ class LearnActions(QObject):
         self.learn = action(parent, "&Learn a Recipe", self._learn, "Ctrl+L", tip=tip)
         self.keep = {
             name: QAction(f"Learn with My {text}", parent, checkable=True)
-            for name, text in (("k", "k"), ("lightness", "Lightness"), ("smooth", "Clean-up"))
+            for name, text in (("by", "Lens"), ("k", "k"), ("lightness", "Lightness"), ("smooth", "Clean-up"))
         }
 
     def _may_adopt(self, project: Project, started: Contents, objection: str = "") -> bool:
@@ -40,11 +40,11 @@ class LearnActions(QObject):
             document.tell("A recipe for the earlier images was dropped, since others are open now.")
             return False
         reasons = [objection] if objection else []
-        if document.recipe != started.recipe:
+        if document.recipe != started.recipe and not started.needs_teaching:
             reasons.append("It replaces the changes made while it was being fitted.")
         then, now = started.album.images, document.contents.album.images
-        if (then.masks, then.regions) != (now.masks, now.regions):
-            reasons.append("Masks or regions have changed while it was being fitted.")
+        if (then.masks, then.strokes, then.regions) != (now.masks, now.strokes, now.regions):
+            reasons.append("Masks, strokes or regions have changed while it was being fitted.")
         if reasons and not dialogs.confirm(self._parent, "Use the new recipe?", " ".join(reasons)):
             document.conclude(f"Your recipe stays. {objection}".strip())
             return False
@@ -71,14 +71,16 @@ class LearnActions(QObject):
             if not self._may_adopt(project, started, proposal.objection):
                 return
             document.edit("Learn a recipe", lambda contents: with_learned(contents, learned, started))
-            words, notes = learned.summary + ".", "; ".join(proposal.notes)
-            if learned.validation:
-                words += (
-                    f" Cross-validated Jaccard {score_text(learned.validation.jaccard)}, {learned.validation.subject}."
-                )
+            advice, words = advice_on(learned.recipe), learned.summary + "."
+            notes = "; ".join(note for note in proposal.notes if note != advice)
+            if learned.validation and learned.recipe.validation:
+                words += f" {describe_validation(learned.recipe.validation)}, {learned.validation.subject}."
             if notes:
                 words += f" Note: {textwrap.shorten(notes, _LONGEST_NOTE, placeholder='…')}"
-            document.conclude(words)
+            if advice:
+                document.complain(f"{advice[0].upper()}{advice[1:]}. {words}")
+            else:
+                document.conclude(words)
 
         work = partial(propose, started, self._chosen(), fixed, document.survey, document.snapshot())
         document.jobs.submit(LEARNING, work, adopt)

@@ -65,8 +65,8 @@ class MainWindow(QMainWindow):
         self.stage, self.timeline = Stage(document, self.camera, self.tools, opener), Timeline(document, self.player)
         self.doubts = Doubts(document)
         self.drawer = Drawer(document, self.player, self.theme)
-        self.sidebar = Sidebar(document, opener, self.drawer.tune.search)
-        self.filmstrip = Filmstrip(document, opener, self.files.add, self.drawer.measurements.measure)
+        self.sidebar = Sidebar(document, opener, self.tools.brush, self.drawer.tune.search)
+        self.filmstrip = Filmstrip(document, opener, self.tools.brush, self.files.add, self.drawer.measurements.measure)
         self.drawer.measurements.table.addAction(self.filmstrip.remove)
         self.views = ViewControls(document, self.camera, self.theme)
         stoppable = [opener.worker, self.sidebar.lens.model.worker, document.jobs, opener.masks, document.live]
@@ -148,12 +148,14 @@ class MainWindow(QMainWindow):
         )
         steer = _fill(
             bar.addMenu("&Steer"),
+            *(*side.classes.brush.menu_actions, None),
             *(side.classes.add, side.classes.adopt, None, side.picks.lock, side.picks.start, None),
             *(side.region.include, side.region.exclude, side.region.scale),
         )
         batch = _fill(
             bar.addMenu("&Batch"),
             *self.filmstrip.menu_actions,
+            self.filmstrip.suggestion.go,
             None,
             drawer.measurements.measure,
             drawer.measurements.overlays,
@@ -180,6 +182,7 @@ class MainWindow(QMainWindow):
         self.views.setSizePolicy(QSizePolicy.Policy.Expanding, QSizePolicy.Policy.Preferred)
         for group in (
             (button(self.files.open, "", "Open"), button(self.history.undo, "", ""), button(self.history.redo, "", "")),
+            (button(self.sidebar.classes.brush.toggle, ""),),
             (self.views,),
             (button(self.drawer.show_sweep, ""), button(self.drawer.show_plots, ""), export),
         ):

@@ -133,7 +133,7 @@ class StatusBar(QStatusBar):
         belongs = "left out" if number is None else f"cluster {number}"
         if number is not None and frame.classes:
             labelling = frame.labelling
-            part = labelling.part_labels[y, x] if frame.is_cleaned else labelling.part_numbers[number]
+            part = labelling.part_labels[y, x] if labelling.is_retouched else labelling.part_numbers[number]
             belongs += f" · {frame.classes[part].name[:30]}"
         self._dot.setPixmap(swatch(colour).pixmap(14))
         self.pixel.setText(f"{colour} · {belongs} · {x}, {y}")

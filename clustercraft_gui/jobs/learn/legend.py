@@ -1,0 +1,150 @@
+"""The classes to be learned, and which of them each value of a mask and each stroke stands for."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Literal
+
+import numpy as np
+
+from ...core.model.recipe import PixelClass, Recipe, TruthRules
+from ...core.model.text import shown
+from ...core.runtime.arrays import CountMatrix, Raster
+from ...core.runtime.errors import FileError
+from ...core.runtime.parallel import in_parallel, spread
+from ...core.runtime.progress import counting
+from ...core.scoring.ground_truth import OWN_RESULT, TruthValue, ValueSet
+from ...core.scoring.meaning import TruthClass, conventions, inverted_masks, settled_rules, truth_classes, unused_rules
+from ...core.scoring.metrics import as_classes, score
+from ...files.images.reading import read_picture
+from ...files.sets.image_set import ImageSet
+from ...files.truth.reading import read_truth
+from ..segment.result import derive
+from ..segment.source import Source
+
+_IMAGES_FOR_PAIRING = 6
+
+
+@dataclass(frozen=True, eq=False)
+class Legend:
+    classes: tuple[PixelClass, ...]
+    scored: tuple[TruthClass, ...]  # those that may have examples; the one member of each is its class number
+    rules: TruthRules
+    values: ValueSet | None = None  # of the masks
+    marks_of_values: tuple[int, ...] = ()
+    notes: tuple[str, ...] = ()
+
+    def marks(self, image: Path, found: ImageSet, source: Source) -> Raster:
+        """Each pixel's class number plus one, or 0 where it is not known. Strokes lie over the mask."""
+        picture, names = source.picture, [own.name for own in self.classes]
+        strokes = found.strokes.get(image)
+        painted = strokes.raster(names, picture.width, picture.height) if strokes else None
+        if self.values is None or image not in found.masks:
+            assert painted is not None
+            return painted
+        truth = read_truth(found.masks[image], picture)
+        columns = self.values.columns_of(truth.values)
+        masked = np.array(self.marks_of_values, np.uint8)[columns][truth.raster]
+        return masked if painted is None else np.where(painted > 0, painted, masked)
+
+
+def marks_on(image: Path, found: ImageSet) -> Literal["mask", "strokes"]:
+    return "mask" if image in found.masks else "strokes"
+
+
+def _painted_class(own: PixelClass, number: int) -> TruthClass:
+    return TruthClass(own.name, own.name, own.colour, (number,), (own.name,), frozenset(), background=number == 0)
+
+
+def _painted_names(found: ImageSet) -> set[str]:
+    return {name for strokes in found.strokes.values() for name in strokes.names}
+
+
+def legend_of_strokes(found: ImageSet, recipe: Recipe) -> Legend:
+    names = _painted_names(found)
+    scored = (_painted_class(own, number) for number, own in enumerate(recipe.classes) if own.name in names)
+    return Legend(recipe.classes, tuple(scored), recipe.truth)
+
+
+def _overlap_of(recipe: Recipe, found: ImageSet, images: Sequence[Path], values: ValueSet) -> CountMatrix:
+    """(the recipe's classes, values) pixel counts on a few of the images."""
+
+    def count(image: Path) -> CountMatrix:
+        try:
+            picture = read_picture(image, recipe.levels)
+            truth = read_truth(found.masks[image], picture)
+            result = derive(Source(picture, own_region=found.regions.get(image)), recipe, truth)
+            assert result.comparison
+            return values.widen(result.comparison.overlap, truth.values)
+        except FileError:
+            return np.zeros((len(recipe.classes), len(values.values)), np.int64)
+
+    chosen = spread(images, _IMAGES_FOR_PAIRING)
+    return np.asarray(
+        np.sum(in_parallel(counting(count, "Learning: pairing the classes", len(chosen)), chosen), axis=0)
+    )
+
+
+def _with_users_names(
+    classes: list[PixelClass],
+    overlap: CountMatrix,
+    scored: Sequence[TruthClass],
+    own: Sequence[PixelClass],
+    painted: set[str],
+) -> list[PixelClass]:
+    """The masks' classes keep the names, colours and totals of the user's classes that they pair with."""
+    paired = {row.truth.key: [own[label] for label in row.labels] for row in score(overlap, scored, own).rows}
+    named = []
+    for each in classes:
+        # Where several pair with the background, it is the one that was painted or else the last that was made.
+        rivals = paired.get(each.truth or "", [])
+        named.append(
+            replace(
+                next((rival for rival in rivals if rival.name in painted), (rivals or [each])[-1]), truth=each.truth
+            )
+        )
+    return named if len({each.name.casefold() for each in named}) == len(named) else classes
+
+
+def legend_of_masks(found: ImageSet, recipe: Recipe) -> tuple[Legend, dict[Path, FileError]]:
+    """With the images whose masks cannot be used, unless that is all of them."""
+    failures: dict[Path, FileError] = {}
+    own_results = set()
+
+    def values_of(image: Path) -> tuple[TruthValue, ...]:
+        try:
+            truth = read_truth(found.masks[image], read_picture(image, recipe.levels))
+        except FileError as error:
+            failures[image] = error.with_traceback(None)
+            return ()
+        own_results.add(truth.is_own_result)
+        return truth.values
+
+    images = [image for image in found.images if image in found.masks]
+    read = in_parallel(counting(values_of, "Learning: reading the masks", len(images)), images)
+    by_image = {image: own for image, own in zip(images, read, strict=True) if own}
+    if not by_image:
+        raise failures[images[0]]
+    values, rules, painted = ValueSet(by_image.values()), recipe.truth, _painted_names(found)
+    meanings = truth_classes(values.values, rules)
+    overlap = np.zeros((len(recipe.classes), len(values.values)), np.int64)
+    classes = as_classes(score(overlap[:0], meanings))[0]
+    counted = [each for each in meanings if not each.ignored]
+    if recipe.classes:
+        if not all(any(own.truth in each.aliases for own in recipe.classes) for each in counted):
+            overlap = _overlap_of(recipe, found, list(by_image), values)
+        classes = _with_users_names(classes, overlap, meanings, recipe.classes, painted)
+    marks, scored = [0] * len(values.values), []
+    for each in counted:
+        number = [own.truth for own in classes].index(each.key, 0 if each.background else 1)
+        scored.append(replace(each, members=(number,)))
+        for member in each.members:
+            marks[member] = number + 1
+    for own in recipe.classes:
+        if own.name in painted and own.name.casefold() not in (each.name.casefold() for each in classes):
+            scored.append(_painted_class(own, len(classes)))
+            classes.append(own)
+    notes = [*unused_rules(values.values, rules), *conventions(values.values, rules)]
+    notes += inverted_masks({shown(image): own for image, own in by_image.items()}, values.values, rules)[1]
+    notes += [OWN_RESULT] if any(own_results) else []
+    return Legend(tuple(classes), tuple(scored), settled_rules(meanings), values, tuple(marks), tuple(notes)), failures
