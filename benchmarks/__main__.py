@@ -8,7 +8,7 @@ from pathlib import Path
 
 from .common import run_part
 
-PARTS = ("peers", "window", "start", "memory", "features", "sets", "projects", "learning", "lenses", "vectors")
+PARTS = ("peers", "window", "start", "memory", "features", "sets", "projects", "learning", "brush", "lenses", "vectors")
 
 
 if __name__ == "__main__":
@@ -34,6 +34,15 @@ if __name__ == "__main__":
         type=Path,
         metavar=("IMAGES", "MASKS"),
         help="for lenses: a folder of photos and one of their masks, or one photo and its mask",
+    )
+    parser.add_argument(
+        "--strokes",
+        nargs=3,
+        action="append",
+        default=[],
+        type=Path,
+        metavar=("IMAGES", "MASKS", "STROKES"),
+        help="for the brush: three folders; in the strokes, 1 is the object and 2 the rest",
     )
     arguments = parser.parse_args()
     arguments.images = gather([arguments.folder]).images

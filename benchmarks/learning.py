@@ -1,83 +1,110 @@
-"""Learning from every fifth image, against a random forest on multiscale features (as in ilastik and Weka)."""
+"""Learning from every fifth image's mask, against a random forest."""
 
 import tempfile
-import time
 from pathlib import Path
 from statistics import fmean
 
 import numpy as np
-from skimage.feature import multiscale_basic_features
-from sklearn.ensemble import RandomForestClassifier
+from PIL import Image
 
 from clustercraft_gui import apply, learn
-from clustercraft_gui.core.scoring.ground_truth import ValueSet
-from clustercraft_gui.core.scoring.meaning import truth_classes
-from clustercraft_gui.core.scoring.metrics import score
+from clustercraft_gui.core.model.recipe import Merge, Recipe, TruthRules
 from clustercraft_gui.files.images.reading import read_picture
 from clustercraft_gui.files.sets.gathering import gather
-from clustercraft_gui.files.truth.reading import read_truth
+from clustercraft_gui.jobs.learn.legend import legend_of_masks
+from clustercraft_gui.jobs.segment.source import Source
 
+from . import forest
 from .common import ms, table, timed
 
-SAMPLES = 40_000  # training pixels from each image
+SPLITS = 5
+LENSES = ("colour", "auto", "content")
+# Gains of red, green and blue in linear light: a stop either way, and two casts. Learning tries milder ones.
+LIGHTS = ((0.5, 0.5, 0.5), (2, 2, 2), (1.25, 1, 0.8), (0.8, 1, 1.25))
 
 
-def features(path):
-    pixels = read_picture(path).pixels
-    stack = multiscale_basic_features(pixels, sigma_min=1, sigma_max=16, channel_axis=-1)
-    return stack.reshape(-1, stack.shape[-1])
+def relit_copies(images, folder):
+    for number, path in enumerate(images):
+        pixels, gains = read_picture(path).pixels, np.array(LIGHTS[number % len(LIGHTS)])
+        gains = gains[1] if (pixels == pixels[..., :1]).all() else gains
+        Image.fromarray((pixels * gains ** (1 / 2.2)).round().clip(0, 255).astype(np.uint8)).save(
+            folder / f"{path.stem}.png", compress_level=1
+        )
+    return [folder / f"{path.stem}.png" for path in images]
 
 
-def forest(training, others, masks, rules):
-    """Its pooled Jaccard, and its seconds to label the other images."""
-    truths = {path: read_truth(masks[path], read_picture(path)) for path in (*training, *others)}
-    classes = truth_classes(ValueSet(truth.values for truth in truths.values()).values, rules)
-    numbers = {value: number for number, each in enumerate(classes) for value in each.values}
-    drawn = {
-        path: np.array([numbers[v.value] for v in truth.values])[truth.raster].ravel() for path, truth in truths.items()
-    }
-    picks = {path: np.random.default_rng(0).permutation(len(drawn[path]))[:SAMPLES] for path in training}
-    model = RandomForestClassifier(50, max_depth=12, n_jobs=-1, random_state=0)
-    model.fit(
-        np.concatenate([features(path)[picks[path]] for path in training]),
-        np.concatenate([drawn[path][picks[path]] for path in training]),
-    )
-    start = time.perf_counter()
-    predicted = [model.predict(features(path)) for path in others]
-    seconds = time.perf_counter() - start
-    overlap = np.zeros((len(classes), len(numbers)), np.int64)
-    first_value = np.array([each.members[0] for each in classes])
-    for path, labels in zip(others, predicted, strict=True):
-        np.add.at(overlap, (labels, first_value[drawn[path]]), 1)
-    return score(overlap, classes, match=range(len(classes))).jaccard, seconds
+def by_forest(images, masks, merges):
+    """Its mean Jaccard, and its seconds to learn the first split and to label that one's other images."""
+    found = gather(images, Path(masks))
+    legend = legend_of_masks(found, Recipe(truth=TruthRules(merge=tuple(Merge(tuple(each)) for each in merges))))[0]
+    truths = {path: legend.marks(path, found, Source(read_picture(path))) - np.uint8(1) for path in images}
+    describing, described = {}, {}
+    for path in images:
+        describing[path], described[path] = timed(lambda path=path: forest.features(read_picture(path).pixels), most=1)
+    classes, scores, seconds = len(legend.classes), [], []
+    for first in range(SPLITS):
+        parts = images[first::SPLITS], [path for path in images if path not in images[first::SPLITS]]
+        seen_truths, unseen_truths = ([truths[path] for path in part] for part in parts)
+        fitting, model = timed(lambda: forest.train([described[path] for path in parts[0]], seen_truths), most=1)  # noqa: B023
+        (_, seen), (labelling, unseen) = (
+            timed(
+                lambda: [forest.chances(model, described[path], truths[path].shape, classes) for path in part], most=1
+            )  # noqa: B023
+            for part in parts
+        )
+        scores.append(forest.best_jaccard(seen, seen_truths, unseen, unseen_truths, classes))
+        seconds.append(
+            [own + sum(map(describing.get, part)) for own, part in zip((fitting, labelling), parts, strict=True)]
+        )
+    return fmean(scores), *seconds[0]
+
+
+def by_us(images, relit, masks, **options):
+    """The means of the held-out, the validated and the relit Jaccard; and the seconds, as for the forest."""
+    scores, seconds = [], []
+    with tempfile.TemporaryDirectory() as output:
+        for first in range(SPLITS):
+            learning, learned = timed(lambda first=first: learn(images[first::SPLITS], masks, **options), most=1)
+            others, copies = (
+                [path for place, path in enumerate(own) if place % SPLITS != first] for own in (images, relit)
+            )
+            held_out, in_other_light = (apply(learned.recipe, own, output, masks).jaccard for own in (others, copies))
+            scores.append((held_out, learned.validation.jaccard, in_other_light))
+            seconds = seconds or [learning, timed(lambda: apply(learned.recipe, others, output), 2, 3)[0]]  # noqa: B023
+    return *np.mean(scores, axis=0), *seconds
 
 
 def compare(pattern, masks, *merge):
-    images, options = (
+    images, merges = (
         sorted(Path(pattern).parent.resolve().glob(Path(pattern).name)),
-        {"merge": [each.split(",") for each in merge]},
+        [each.split(",") for each in merge],
     )
-    others = [path for path in images if path not in images[::5]]
-    with tempfile.TemporaryDirectory() as output:
-        learning, learned = timed(lambda: learn(images[::5], masks, **options), most=1)
-        recipes = [learned.recipe, *(learn(images[first::5], masks, **options).recipe for first in range(1, 5))]
-        ours = [apply(recipe, images, output, masks).jaccard for recipe in recipes]
-        applying = timed(lambda: apply(learned.recipe, others, output), 2, 3)[0]
-    theirs, seconds = forest(images[::5], others, gather(images, Path(masks)).masks, learned.recipe.truth)
-    name = f"`{'/'.join(Path(pattern).parts[-3:])}`"
-    scores = (f"{value:.3f}" for value in (learned.validation.jaccard, ours[0], theirs, fmean(ours)))
-    return [name, *scores, ms(learning), f"{seconds / applying:.0f}×"]
+    with tempfile.TemporaryDirectory() as folder:
+        relit = relit_copies(images, Path(folder))
+        colour, auto, content = (by_us(images, relit, masks, by=by, merge=merges) for by in LENSES)
+    theirs, learning, applying = by_forest(images, masks, merges)
+    name = f"`{Path(pattern).parts[-3]}/{Path(pattern).name}`" + ", merged" * bool(merge)
+    scores = [theirs, colour[0], auto[0], content[0], auto[1], colour[2], auto[2], content[2]]
+    times = [ms(auto[3]), *(f"{learning / own[3]:.1f}×" for own in (auto, content))]
+    return name, scores, [*times, *(f"{applying / own[4]:.1f}×" for own in (colour, auto, content))]
 
 
 def main(arguments):
+    if not arguments.set:
+        return
+    names, scores, times = zip(*(compare(*entry) for entry in arguments.set), strict=True)
     header = [
         "set",
-        "cross-validated",
-        "held out",
-        "forest, held out",
-        "held out, mean of five splits",
-        "learning",
-        "forest's time to apply, over ours",
+        "forest",
+        "colour",
+        "default",
+        "content",
+        "default, validated",
+        "relit: colour",
+        "default",
+        "content",
     ]
-    if arguments.set:
-        table("Learning", header, [compare(*entry) for entry in arguments.set])
+    rows = zip((*names, "mean"), (*scores, np.mean(scores, axis=0)), strict=True)
+    table("Learning from masks", header, [[name, *(f"{value:.3f}" for value in own)] for name, own in rows])
+    header = ["set", "learning", "the forest's time over ours", "by content", "to apply: colour", "default", "content"]
+    table("Time", header, [[name, *own] for name, own in zip(names, times, strict=True)])

@@ -105,3 +105,15 @@ def save_bands(values, path, **options):
     path.parent.mkdir(parents=True, exist_ok=True)
     tifffile.imwrite(path, values, photometric="minisblack", planarconfig="contig", **options)
     return path
+
+
+def strokes_on(classes, every=12):
+    """Level strokes that keep clear of the borders, as class numbers plus one."""
+    inner = np.ones(classes.shape, bool)
+    for axis, step in ((0, 2), (0, -2), (1, 2), (1, -2)):
+        inner &= np.roll(classes, step, axis) == classes
+    return (inner & (np.arange(len(classes))[:, None] % every < 2)) * (classes + np.uint8(1))
+
+
+def jaccard(first, second):
+    return (first & second).sum() / (first | second).sum()

@@ -290,7 +290,7 @@ def learn(
         options: Those of `segment`.
 
     Returns:
-        The `recipe`, the `images` that were used, `notes` and, with two images or more that are marked, the `validation` score.
+        The `recipe`, the `images` that were used, `notes` and, from two images on, the `validation` score.
 
     Raises:
         FileError: No image can be used, or the masks are ambiguous. A damaged file among others is skipped with a note.

@@ -13,7 +13,7 @@ from ..core.scoring.ground_truth import BLACK, WHITE, GroundTruth
 from ..core.scoring.meaning import truth_classes
 from ..jobs.segment.result import Result
 
-FIRST_CLASSES = (PixelClass("Background", "#58a6ff"), PixelClass("Object", "#ffd84d"))
+FIRST_CLASSES = (PixelClass("Background", "#58a6ff"), PixelClass("Object", "#ff7a1a"))
 
 
 _NUMBER_OR_COLOUR = re.compile(r"1?\d?\d|2[0-4]\d|25[0-5]|#[0-9a-f]{6}")

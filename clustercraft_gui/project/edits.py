@@ -35,10 +35,13 @@ def with_other_lens(contents: Contents, recipe: Recipe) -> Contents:
     return replace(with_recipe(contents, kept), needs_teaching=True)
 
 
-def without_validation(contents: Contents) -> Contents:
-    """For when the masks that it was scored on are others."""
+def _without_score_of_masks(contents: Contents) -> Contents:
+    """For when the masks are no longer those that the recipe was validated on."""
+    validation = contents.recipe.validation
     return (
-        replace(contents, recipe=replace(contents.recipe, validation=None)) if contents.recipe.validation else contents
+        replace(contents, recipe=replace(contents.recipe, validation=None))
+        if validation and not validation.on_strokes
+        else contents
     )
 
 
@@ -103,7 +106,7 @@ def with_mask(contents: Contents, mask: MaskSource | None, truth: GroundTruth | 
     """Gives the current photo a mask, of which `truth` was read, or takes it away."""
     if contents.photo and contents.photo.mask != mask:
         contents = with_current_photo(
-            without_validation(contents) if contents.photo.mask else contents, mask=mask, tuned=None
+            _without_score_of_masks(contents) if contents.photo.mask else contents, mask=mask, tuned=None
         )
     if mask and contents.photo and contents.photo.draft:
         contents = with_current_photo(contents, draft=None)
@@ -116,7 +119,7 @@ def with_masks(contents: Contents, found: ImageSet) -> Contents:
     """Replaces all masks with those that were paired with the photos."""
     photos = (replace(photo, mask=found.masks.get(photo.path), tuned=None) for photo in contents.album.photos)
     album = Album(tuple(photos), contents.album.is_set, found.spare_masks, found.skipped, found.pairing)
-    return replace(without_validation(contents), album=album, masks_are_new=True)
+    return replace(_without_score_of_masks(contents), album=album, masks_are_new=True)
 
 
 def with_rules_checked(contents: Contents, survey: Survey) -> Contents:

@@ -5,8 +5,8 @@ import pytest
 
 from clustercraft_gui import Recipe
 from clustercraft_gui.core.labels.classes import add_class, edit_class
-from clustercraft_gui.core.model.recipe import Cleanup
-from clustercraft_gui.files.projects.contents import Album, Contents, Photo, Validation
+from clustercraft_gui.core.model.recipe import Cleanup, Validation
+from clustercraft_gui.files.projects.contents import Album, Contents, Photo
 from clustercraft_gui.files.sets.image_set import ImageSet
 from clustercraft_gui.jobs.tune import Trial
 from clustercraft_gui.project.autosave import Autosave
@@ -15,8 +15,8 @@ from clustercraft_gui.project.project import Project
 from clustercraft_gui.project.workspace import Workspace
 
 A, B = Path("/photos/a.png"), Path("/photos/b.png")
-LEARNED = replace(add_class(Recipe()), centroids=((0.0, 0.0, 0.0),))
-PAIR = Contents(LEARNED, Album((Photo(A, Path("/masks/a.png")), Photo(B)), True), A, validation=Validation(0.9, ""))
+LEARNED = replace(add_class(Recipe()), centroids=((0.0, 0.0, 0.0),), validation=Validation(0.9, ""))
+PAIR = Contents(LEARNED, Album((Photo(A, Path("/masks/a.png")), Photo(B)), True), A)
 
 
 @pytest.fixture
@@ -46,10 +46,10 @@ def test_redo_cannot_throw_away_a_project_that_was_opened_after_an_undo(workspac
 
 
 def test_a_validation_outlasts_a_new_name_but_not_other_labels_or_masks():
-    assert with_recipe(PAIR, edit_class(LEARNED, 1, name="rust")).validation
-    assert not with_recipe(PAIR, replace(LEARNED, cleanup=Cleanup(2))).validation
-    assert not with_mask(PAIR, Path("/other/a.png")).validation
-    assert not with_masks(PAIR, ImageSet((A, B), {A: Path("/other/a.png")})).validation
+    assert with_recipe(PAIR, edit_class(LEARNED, 1, name="rust")).recipe.validation
+    assert not with_recipe(PAIR, replace(LEARNED, cleanup=Cleanup(2))).recipe.validation
+    assert not with_mask(PAIR, Path("/other/a.png")).recipe.validation
+    assert not with_masks(PAIR, ImageSet((A, B), {A: Path("/other/a.png")})).recipe.validation
 
 
 @pytest.mark.parametrize(("yours", "stays"), [(0.7, False), (0.9, True)])

@@ -105,6 +105,13 @@ class Driver:
         self.click_pixel(x, y)
         return self.trigger(self.window.views.deselect)
 
+    def paint(self, number, *points, job="teach", wait=True):
+        """A stroke with the class of this number, through these pixels."""
+        self.window.tools.brush.pick_up(job, number)
+        QApplication.processEvents()
+        self.drag(self.pane, *(self.at(x + 0.5, y + 0.5) for x, y in points))
+        return self.settle() if wait else None
+
     def measure(self, folder):
         self.answer("folder", folder)
         self.answer("confirm", True)

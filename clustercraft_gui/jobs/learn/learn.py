@@ -6,7 +6,7 @@ from pathlib import Path
 
 from ...core.kmeans.fitting import fit
 from ...core.model.axes import MAX_LEARNED_CLASSES
-from ...core.model.recipe import Levels, Recipe, Validation
+from ...core.model.recipe import NONE, Levels, Recipe, Validation
 from ...core.model.settings import Lens
 from ...core.model.text import count_of, shown
 from ...core.runtime.errors import FileError, require
@@ -22,6 +22,8 @@ from .legend import Legend, legend_of_masks, legend_of_strokes, marks_on
 from .teaching import teach, tree_of, usual_k, with_seen
 from .validation import Validator
 from .verdict import advice_on
+
+_EASY_STROKES = "strokes cover the easy pixels, so whole images score lower; draw a ground truth to know by how much"
 
 
 @dataclass(frozen=True)
@@ -67,9 +69,9 @@ def _validation(score: Score, legend: Legend, on_strokes: bool) -> Validation:
 def _legend(found: ImageSet, recipe: Recipe) -> tuple[Legend, dict[Path, FileError]]:
     if not found.masks:
         return legend_of_strokes(found, recipe), {}
-    if found.strokes and not recipe.anchors and not any(own.truth for own in recipe.classes):
+    if found.strokes and not recipe.anchors and all(own.truth in (None, NONE) for own in recipe.classes):
         # Only what the strokes find can tell which class of the masks each stands for.
-        recipe = _with_marks(found.without_masks(), recipe, ("k", "lightness", "smooth"), ("colour",)).recipe
+        recipe = _with_marks(found.without_masks(), recipe, ("lightness", "smooth"), ("colour",)).recipe
     return legend_of_masks(found, recipe)
 
 
@@ -102,6 +104,7 @@ def _with_marks(found: ImageSet, recipe: Recipe, fixed: Collection[str], lenses:
         learned_from=tuple(replace(identify(image), taught_by=marks_on(image, found)) for image in images),
         validation=_validation(validation, legend, not found.masks) if validation else None,
     )
+    notes += [_EASY_STROKES] if validation and not found.masks else []
     notes += [*training.notes, *filter(None, [advice_on(taught)])]
     masks = tuple(path for mask in found.masks.values() for path in files_of(mask))
     return Learned(taught, tuple(images), tuple(notes), validation, validation and training, masks)
@@ -134,7 +137,7 @@ def learn_recipe(
 
 
 def lenses_to_try(recipe: Recipe) -> list[Lens]:
-    """Those that need no model, the cheapest first. Content stays, since it was asked for."""
+    """Those that need no model, with the one that is usually best at the end. Content stays, since it was asked for."""
     if recipe.settings.by == "content":
         return ["content"]
-    return ["bands", "texture"] if recipe.settings.by == "bands" else ["colour", "texture"]
+    return ["texture", "bands"] if recipe.settings.by == "bands" else ["colour", "texture"]

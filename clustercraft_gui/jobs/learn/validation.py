@@ -4,6 +4,7 @@ import math
 from collections.abc import Callable, Collection, Iterable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
+from functools import reduce
 from itertools import product
 from pathlib import Path
 from statistics import stdev
@@ -72,6 +73,8 @@ def _most_usual(ranked: Sequence[Candidate], distance_from_usual: Callable[[Reci
 
 def _in_other_light(picture: Picture, number: int) -> Picture:
     gains = np.array(_OTHER_LIGHTS[number % len(_OTHER_LIGHTS)]) ** (1 / 2.2)
+    if (picture.pixels == picture.pixels[..., :1]).all():
+        gains[:] = gains[1]  # a grey image has no cast
     tables = np.outer(gains, np.arange(256)).round().clip(0, 255).astype(np.uint8)
     channels = [table[picture.pixels[..., channel]] for channel, table in enumerate(tables)]
     return replace(picture, pixels=np.stack(channels, axis=-1), original=None)
@@ -168,16 +171,23 @@ class Validator:
             replace(each, scores=scores) for each, scores in zip(candidates, zip(*by_image, strict=True), strict=True)
         )
 
-    def _best_lens(self, best_of_each: Sequence[Candidate]) -> Candidate:
-        """Of those that do about equally well, the one that minds a change of light least."""
-        ranked = _ranked(best_of_each)
-        least = ranked[0].jaccard - max(ranked[0].standard_error, _NEARLY_EQUAL)
-        tied = {each.recipe.settings.by: each for each in best_of_each if each.jaccard >= least}
-        if len(tied) == 1:
-            return ranked[0]
-        return tied[self._on_images(list(tied.values()), "trying other light", relit=True)[0].recipe.settings.by]
+    def _better_lens(self, rival: Candidate, usual: Candidate) -> Candidate:
+        """A few images rank lenses badly. So the rival must win clearly, or else be as good in other light too."""
+        lead, noise = rival.jaccard - usual.jaccard, math.hypot(rival.standard_error, usual.standard_error)
+        if lead > max(noise, _NEARLY_EQUAL):
+            return rival
+        if lead < 0:
+            return usual
+        relit = self._on_images([rival, usual], "trying other light", relit=True)
+        by_lens = {each.recipe.settings.by: each.jaccard for each in relit}
+        return (
+            rival
+            if lead + by_lens[rival.recipe.settings.by] - by_lens[usual.recipe.settings.by] >= 2 * noise
+            else usual
+        )
 
     def choose(self, recipe: Recipe, lenses: Sequence[Lens]) -> Candidate:
+        """The last of the `lenses` is the usual one."""
         # Strokes keep to the middle of large things, so by them any clean-up would seem good.
         may_clean = "smooth" not in self.fixed and not self.examples.are_sparse
         usual_radii = smoothing_radii(self.examples.pixels)
@@ -190,9 +200,8 @@ class Validator:
         ]
         ranked = self._on_images(candidates, "scoring what was left out")
         by_lens = [[each for each in ranked if each.recipe.settings.by == lens] for lens in lenses]
-        best = self._best_lens(
-            [_most_usual(own, lambda each: abs(each.cleanup.smooth - usual_radii[1]))[0] for own in by_lens]
-        )
+        winners = [_most_usual(own, lambda each: abs(each.cleanup.smooth - usual_radii[1]))[0] for own in by_lens]
+        best = reduce(self._better_lens, winners)
         if not may_clean or "min_size" in self.fixed or recipe.cleanup.min_size:
             return best
         sizes = [min(MAX_MIN_SIZE, round(share * self.examples.pixels)) for share in _SPECK_SHARES]

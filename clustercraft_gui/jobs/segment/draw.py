@@ -22,7 +22,7 @@ from .sureness import unsure_in
 HIT, MISS, FALSE_ALARM = "#2f8fdd", "#ffc53d", "#d1407f"
 _DIMMED = (14, 16, 20, 215)
 _SHADED = (14, 16, 20, 140)
-_GLOWING = (255, 197, 61, 235)
+_GLOWING = (244, 91, 255, 235)
 _MARK_OPACITY = 0.6
 _IGNORED = (128, 128, 128, 255)
 

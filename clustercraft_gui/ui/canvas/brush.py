@@ -23,6 +23,7 @@ class Brush(QObject):
     """Positions and the size are in image pixels."""
 
     changed = Signal()  # its size or what it does
+    picked_up = Signal()
     moved = Signal()  # the pointer or the stroke
 
     def __init__(self, parent: QObject, document: Document) -> None:
@@ -108,6 +109,8 @@ class Brush(QObject):
 
     def _follow_tool(self) -> None:
         was_held, self._held = self._held, self.job is not None
+        if self._held and not was_held:
+            self.picked_up.emit()
         self._drop_stroke()
         self.adjust(fills=self.fills and self.job in ("correct", "truth"))
         # After an undo or another project, the classes are no longer the ones that the brush brought.

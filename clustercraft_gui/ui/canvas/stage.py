@@ -78,6 +78,7 @@ class Stage(QFrame):
         self._hint = ToolHint(document, tools, self)
         document.frame_changed.connect(self._refresh)
         document.view_changed.connect(self._refresh)
+        tools.brush.picked_up.connect(self.original.setFocus)
 
     def _original_depends_on(self, frame: Frame) -> Hashable:
         job = self._document.tool.job

@@ -62,10 +62,12 @@ class Timeline(QFrame):
         player.changed.connect(self._show_position)
         document.frame_changed.connect(self._show_frame)
         document.recipe_changed.connect(self._follow_recipe)
+        document.tool_changed.connect(self._follow_recipe)
 
     def _follow_recipe(self) -> None:
         """A frozen recipe has no run to play."""
-        self.setVisible(not self._document.recipe.frozen)
+        # It leaves with the brush, or else the first result would move the image under the pointer.
+        self.setVisible(not (self._document.recipe.frozen or self._document.tool.job))
         self.reseed.setEnabled(not self._document.recipe.frozen)
 
     def _show_computing(self, number: int, step: Step) -> None:

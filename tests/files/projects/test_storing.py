@@ -38,7 +38,9 @@ def test_a_file_of_each_version_opens_whole(tmp_path, version, lens):
     assert load(pasted.path).size == (8, 6)
     assert saved.table.rows[first.number].pixels == tuple(np.bincount(leaf()[1].ravel()))
     write_project(saved, tmp_path / "b.clustercraft")
-    assert holds(document_in(tmp_path / "b.clustercraft"), document_in(fixture))
+    old = document_in(fixture)
+    old["recipe"]["validation"] = old.pop("validation")
+    assert holds(document_in(tmp_path / "b.clustercraft"), old)
 
 
 @pytest.mark.parametrize(

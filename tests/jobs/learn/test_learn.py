@@ -46,7 +46,7 @@ def test_learning_finds_the_lightness_that_sees_through_shade(tmp_path):
         save(pixels.astype(np.uint8), tmp_path / f"{number}.png")
         save(inside, tmp_path / f"{number}_gt.png")
     assert learn(tmp_path, tmp_path, k=2, smooth=0, lightness=1).validation.jaccard < 0.3
-    learned = learn(tmp_path, tmp_path, k=2, smooth=0)
+    learned = learn(tmp_path, tmp_path, k=2, smooth=0, by="colour")
     assert learned.recipe.settings.lightness <= 0.25 and learned.validation.jaccard > 0.95
 
 

@@ -109,11 +109,21 @@ def moves(app, random, folder, files, masks):
         press(window.notice.find_files, film.next)
         app.answer("folder", folder / "out")
 
+    def paint():
+        press(brush.next_class if app.document.tool.job else brush.toggle)
+        app.drag(app.pane, point(), point(), point())
+
+    def save_truth():
+        app.answer("file_to_save", folder / "drawn.png")
+        press(brush.save)
+        app.answer("file_to_save", folder / "out.json")
+
     def reopen():
         window.files.recent.aboutToShow.emit()
         press(*window.files.recent.actions(), *window.files.unsaved.actions())
 
     timeline, film, drawer = window.timeline, window.filmstrip, window.drawer
+    brush = side.classes.brush
     return [
         lambda: app.drop(*random.sample(files, random.choice([1, 1, 1, 2])), wait=False),
         lambda: app.drop(random.choice(masks), on=side.truth, wait=False),
@@ -175,6 +185,11 @@ def moves(app, random, folder, files, masks):
         lambda: random.choice([save_project, save_project, reopen, reopen, move_the_set])(),
         click_table,
         export,
+        lambda: press(*brush.jobs.values(), brush.toggle, brush.jobs["teach"]),
+        lambda: press(brush.erase, brush.fill, brush.larger, brush.clear, film.suggestion.go, *brush.starts.values()),
+        paint,
+        paint,
+        save_truth,
     ]
 
 
@@ -185,9 +200,10 @@ def check_against_a_fresh_run(app):
     assert (shown.picture.path, shown.recipe, shown.truth) == (document.path, document.recipe, document.truth)
     assert shown.counted.region == joined(document.recipe.region, document.contents.photo.region)
     if shown.truth:
-        assert shown.truth.path == document.contents.photo.mask
+        assert shown.truth.path == (None if document.contents.photo.draft else document.contents.photo.mask)
+    assert not document.contents.needs_teaching
     own = source.Source(shown.source.picture, shown.source.set_levels, document.contents.photo.region)
-    fresh = derive(own, document.recipe, document.truth)
+    fresh = derive(own, document.recipe, document.truth, painting=document.contents.photo.painting)
     fresh = fresh if shown.step is None else fresh.at(shown.step, shown.updated)
     assert np.array_equal(shown.labelling.part_labels, fresh.labelling.part_labels)
     assert (shown.clusters, shown.classes, shown.score) == (fresh.clusters, fresh.classes, fresh.score)
