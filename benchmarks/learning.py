@@ -49,7 +49,7 @@ def by_forest(images, masks, merges):
         (_, seen), (labelling, unseen) = (
             timed(
                 lambda: [forest.chances(model, described[path], truths[path].shape, classes) for path in part], most=1
-            )  # noqa: B023
+            )
             for part in parts
         )
         scores.append(forest.best_jaccard(seen, seen_truths, unseen, unseen_truths, classes))

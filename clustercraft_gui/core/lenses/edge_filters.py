@@ -203,6 +203,15 @@ def vote(rgb: Planes, values: Planes, pixels: Pixels, radius: int, tolerance: fl
     """
     grid = np.concatenate([opponent_planes(rgb), values, values[:1]])
     _weigh_by_steadiness(grid)
+    return _votes_of(grid, pixels, radius, tolerance, rounds)
+
+
+def upsample(rgb: Planes, values: Planes, pixels: Pixels, tolerance: float) -> Pixels:
+    """The plainest `vote`, for a fine grid with no gaps, in which every cell is as good as another."""
+    return _votes_of(np.concatenate([opponent_planes(rgb), values, np.ones_like(values[:1])]), pixels, 1, tolerance, 0)
+
+
+def _votes_of(grid: Planes, pixels: Pixels, radius: int, tolerance: float, rounds: int) -> Pixels:
     result, parts = np.empty_like(pixels), spans(len(pixels), min(256, (len(pixels) + 1) // 2))
     in_parallel(lambda part: _vote(grid, pixels, part.start, part.stop, radius, tolerance, rounds, result), parts)
     return result

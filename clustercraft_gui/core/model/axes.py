@@ -22,6 +22,7 @@ class Classifier:
     output: Rows  # a column for each class that had examples
     usual: Rows  # for each of those classes, the mean of each input
     tolerance: Rows  # and how far that mean may move
+    washed_out: float = 0.0  # the largest share of a photo that was, among those that it learned from
     basis: Rows = ()  # under the content lens, what turns a patch's features into the last inputs
 
     def __post_init__(self) -> None:

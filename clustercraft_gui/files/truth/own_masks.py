@@ -79,7 +79,9 @@ def write_draft(draft: Draft, path: Path) -> None:
         if any(ink.colour != to_hex([number] * 3) for ink, number in zip(inks, numbers, strict=True)):
             image.putpalette(palette.tobytes())
     labels = {
-        key: (ink.value, ink.name) for key, ink in zip(stored, inks, strict=True) if ink.is_named or (image.mode != "RGB" and {ink.value, ink.name} != {key})
+        key: (ink.value, ink.name)
+        for key, ink in zip(stored, inks, strict=True)
+        if ink.is_named or (image.mode != "RGB" and {ink.value, ink.name} != {key})
     }
     chunks = PngImagePlugin.PngInfo()
     Origin(draft.from_result, labels).add_to(chunks)

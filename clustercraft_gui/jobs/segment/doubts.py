@@ -12,14 +12,17 @@ from ...files.recipes import was_learned_from
 from .frame import Frame
 
 CHECK = "check: "
-_STRANGE = 2.5
+_STRANGE, _MORE_WASHED_OUT = 2.5, 0.12
 _FEWEST_LEVELS = 16
 _USUAL_NO_DATA = (-9999, -99999, float(np.finfo(np.float32).min))
 
 
 def _why_strange(frame: Frame, classifier: Classifier) -> str:
     """Evidence always lies near the centroids, so a learned lens is checked by what its classifier is given."""
-    if strangeness(frame.counted.scene.inputs, classifier, frame.counted.valid) > _STRANGE:
+    inputs = frame.counted.scene.inputs
+    if inputs.washed_out > classifier.washed_out + _MORE_WASHED_OUT:
+        return f"its exposure has washed out {inputs.washed_out:.0%} of it, far more than in the images that were learned from"
+    if strangeness(inputs, classifier, frame.counted.valid) > _STRANGE:
         return "its exposure, colours or detail are far from those of the images that were learned from"
     return ""
 

@@ -196,6 +196,7 @@ class Frame:
 
     def prepared(self) -> Self:
         """Computes all that a window shows, so that reading it costs nothing."""
-        _ = self.labelling.cluster_lookup, self.labelling.part_lookup, self.clusters, self.classes, self.score
-        _ = self.corrections
+        _ = self.labelling.cluster_lookup, self.labelling.part_lookup, self.parts, self.score, self.corrections
+        if not self.recipe.is_taught:  # or else the clusters are out of sight
+            _ = self.clusters
         return self

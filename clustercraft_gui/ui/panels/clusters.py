@@ -53,6 +53,7 @@ class ClustersPanel(QWidget):
         self._all = boxed(column(label("Clusters (k)", "strong"), self.k, self._frozen, palette, self.table))
         self.setLayout(column(self._folded, self._all, margins=(14, 12)))
         document.tool_changed.connect(self._show_recipe)
+        self.unfold.triggered.connect(self._show_frame)
         document.recipe_changed.connect(self._show_recipe)
         document.frame_changed.connect(self._show_frame)
         document.view_changed.connect(lambda: self.table.display_selection(document.view.highlight))
@@ -83,7 +84,7 @@ class ClustersPanel(QWidget):
 
     def _show_frame(self) -> None:
         frame = self._document.frame
-        if frame is None:
+        if frame is None or (frame.recipe.is_taught and not self.unfold.isChecked()):
             self.table.display([], [])
             return
         unit, locks = frame.unit if frame.sizing.pixel_area else None, len(frame.recipe.settings.locks)

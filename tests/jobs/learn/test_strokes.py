@@ -144,6 +144,7 @@ def test_the_default_holds_up_in_other_light_and_says_when_it_cannot(tmp_path):
         result = segment(pixels, truth=classes, recipe=default)
         assert result.jaccard > 0.9 and not result.doubts
     assert segment(scene(5, (0.3, 1, 1.9))[0], recipe=default).doubts
+    assert "washed out" in segment(np.minimum(scene(5, 1)[0] * 2.1, 255).astype(np.uint8), recipe=default).doubts[0]
 
 
 @pytest.mark.parametrize("by", ["texture", "content", "bands"])

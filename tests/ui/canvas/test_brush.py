@@ -69,7 +69,7 @@ def test_the_window_learns_what_the_command_does(app, tmp_path):
     app.drop(save(pixels, tmp_path / "weave.png"))
     app.window.tools.brush.adjust(size=9)
     app.paint(1, (40, 60), (100, 70), (45, 100))
-    app.paint(0, (10, 10), (190, 15), (150, 150))
+    app.paint(0, (10, 100), (10, 10), (190, 15), (150, 150), (20, 150))
     assert jaccard(labels(app) == 1, inside) < 0.5
     app.trigger(app.side.lens.lenses["texture"])
     strokes = app.document.contents.photo.painting.strokes.raster(("Background", "Object"), 200, 160)

@@ -207,7 +207,8 @@ def check_against_a_fresh_run(app):
     fresh = fresh if shown.step is None else fresh.at(shown.step, shown.updated)
     assert np.array_equal(shown.labelling.part_labels, fresh.labelling.part_labels)
     assert (shown.clusters, shown.classes, shown.score) == (fresh.clusters, fresh.classes, fresh.score)
-    assert [cells[1].colour for cells in app.side.clusters.table.rows] == [part.colour for part in fresh.clusters]
+    listed = [] if document.recipe.is_taught else [part.colour for part in fresh.clusters]
+    assert [cells[1].colour for cells in app.side.clusters.table.rows] == listed
     assert app.side.clusters.k.spin.value() == document.recipe.settings.k
 
 

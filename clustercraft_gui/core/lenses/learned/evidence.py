@@ -13,7 +13,7 @@ from ...runtime.arrays import Bytes, BytesOut, Flags, Pixels, PixelsOut, Points,
 from ...runtime.jit import kernel
 from ...runtime.parallel import in_parallel, spans, strips, without_blas_threads
 from ...runtime.progress import report
-from ..edge_filters import vote
+from ..edge_filters import upsample
 from .inputs import Inputs, PhotoInputs
 from .perceptron import scores
 from .samples import moved, scattered
@@ -105,7 +105,9 @@ def evidence_picture(inputs: Inputs, classifier: Classifier) -> Pixels:
     in_parallel(fill, spans(winners.size, _ROWS_AT_ONCE))
     if not isinstance(inputs, PhotoInputs) or cells.shape == inputs.pixels.shape:
         return cells
-    picture = vote(inputs.rgb, np.moveaxis(cells, -1, 0).astype(np.float32), inputs.pixels, 1, _EDGE_TOLERANCE, 0)
+    picture = upsample(
+        inputs.rgb, np.moveaxis(cells, -1, 0).astype(np.float32, order="C"), inputs.pixels, _EDGE_TOLERANCE
+    )
     if len(classifier.usual) > len(_TETRAHEDRON):
         points = corners(len(classifier.usual))[0]
         in_parallel(

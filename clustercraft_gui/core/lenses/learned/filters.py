@@ -13,7 +13,7 @@ _SCALES = 7
 _DARKEST = np.float32(12)  # added before the logarithm, so that noise in the shadows stays small
 _FAINT_EDGE, _FAINT_GRAIN = np.float32(0.03), np.float32(0.005)
 # How much photos of one folder differ, in the logarithm of their values. One stop of exposure is about 0.3.
-_EXPOSURE, _CAST, _SHARPNESS = 0.15, 0.04, 0.25
+_EXPOSURE, _CAST, _SHARPNESS = 0.15, 0.06, 0.25
 
 
 @dataclass(frozen=True, eq=False)

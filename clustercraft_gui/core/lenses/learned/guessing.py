@@ -15,8 +15,8 @@ from .perceptron import softmax
 from .samples import MarkedRows, Unmarked
 
 _PENALTY = 1e-4
-_ROUNDS = 60
-_SURE = 0.6
+_ROUNDS = 30
+_SURE = 0.7
 
 
 def fit_linear(features: Points, classes: Counts) -> Points:
@@ -24,7 +24,7 @@ def fit_linear(features: Points, classes: Counts) -> Points:
     centre = features.mean(axis=0)
     rows, wanted = np.pad(features - centre, [(0, 0), (0, 1)], constant_values=1), np.eye(classes.max() + 1)[classes]
     # Newton's steps with a bound on the curvature (Böhning), which needs only one inverse.
-    inverse = np.linalg.inv(rows.T @ rows / (4 * len(rows)) + _PENALTY * np.eye(rows.shape[1])).astype(np.float32)
+    inverse = np.linalg.inv(rows.T @ rows / (4 * len(rows)) + _PENALTY * np.eye(rows.shape[1], dtype=np.float32))
     weights, step = np.zeros((2, rows.shape[1], wanted.shape[1]), np.float32)
     for _ in range(_ROUNDS):
         errors = (softmax(rows @ weights) - wanted).astype(np.float32)

@@ -19,6 +19,7 @@ from ..overview import Overview, Size, resized_planes
 from .filters import filter_bank
 
 _WORKING_PIXELS = 400_000
+_OVEREXPOSURE = 1.4  # a little over one stop
 _BAND_NOISE = 0.1
 
 Grid = Planes  # (height, width, inputs), laid over the whole image
@@ -44,6 +45,14 @@ class Inputs(Protocol):
 
     def rows(self, places: Counts) -> Points:
         """(places, inputs), for flat indices into the grid."""
+
+    @property
+    def washed_out(self) -> float:
+        """The share of the picture in which a channel is at its brightest."""
+
+    @property
+    def overexposed(self) -> "Inputs":
+        """As if too much light had washed out the highlights, which no shift of the inputs can imitate."""
 
     def for_classifier(self, classifier: Classifier) -> "Inputs":
         """With just the inputs that it takes. Raises if the picture does not have them."""
@@ -72,6 +81,13 @@ def _interpolate(grid: Grid, places: Counts, height: int, width: int, first: int
             rows[index, column + value] = above + lower * (below - above)
 
 
+def _filters_of(rgb: Planes) -> tuple[list[Grid], Jitter]:
+    bank = filter_bank(rgb)
+    grids = [np.stack([each.plane for each in same], axis=-1) for _, same in groupby(bank, lambda each: each.scale)]
+    noise, shifts = np.array([each.noise for each in bank], np.float32), [each.shifts for each in bank]
+    return grids, Jitter(noise, np.array(shifts, np.float32).T, least_spread=0.02)
+
+
 @dataclass(frozen=True, eq=False)
 class PhotoInputs:
     """Filters and, under the content lens, the network's features after them."""
@@ -97,6 +113,14 @@ class PhotoInputs:
             first += grid.shape[2]
         return rows
 
+    @lazy
+    def washed_out(self) -> float:
+        return round(float(np.mean(self.rgb.max(axis=0) >= 250)), 4)
+
+    @lazy
+    def overexposed(self) -> "PhotoInputs":
+        return replace(self, filters=_filters_of(np.minimum(self.rgb * np.float32(_OVEREXPOSURE), 255))[0])
+
     def for_classifier(self, classifier: Classifier) -> "PhotoInputs":
         basis, patches = np.array(classifier.basis, np.float32), self.patches
         require(
@@ -117,11 +141,7 @@ def photo_inputs(pixels: Pixels, opaque: Flags | None, patches: Grid | None = No
         rgb = resized_planes(rgb, overview.grid(_WORKING_PIXELS))
     if opaque is not None:
         rgb = np.where(np.isnan(rgb), np.nanmean(rgb, axis=(1, 2), keepdims=True), rgb)
-    bank = filter_bank(rgb)
-    grids = [np.stack([each.plane for each in same], axis=-1) for _, same in groupby(bank, lambda each: each.scale)]
-    noise, shifts = np.array([each.noise for each in bank], np.float32), [each.shifts for each in bank]
-    jitter = Jitter(noise, np.array(shifts, np.float32).T, least_spread=0.02)
-    return PhotoInputs(pixels, rgb, grids, jitter, None if patches is None else np.nan_to_num(patches))
+    return PhotoInputs(pixels, rgb, *_filters_of(rgb), None if patches is None else np.nan_to_num(patches))
 
 
 @dataclass(frozen=True, eq=False)
@@ -130,6 +150,7 @@ class BandInputs:
 
     bands: Bands
     counted: Sequence[int]
+    washed_out: float = 0.0
 
     @property
     def size(self) -> Size:
@@ -145,6 +166,11 @@ class BandInputs:
             values = self.bands.values[np.divmod(places, self.size[1])].astype(np.float32)
         # What stands for no data must not overflow; those pixels are left out anyway.
         return np.where((np.abs(values) < 1e18) & np.isin(self.bands.numbers, self.counted), values, np.float32(0))
+
+    @property
+    def overexposed(self) -> "BandInputs":
+        """Bands are measurements, so they stay as they are."""
+        return self
 
     def for_classifier(self, classifier: Classifier) -> "BandInputs":
         check_bands_for(np.array(classifier.hidden[:-1]), self.bands, self.counted)

@@ -12,6 +12,7 @@ from .inputs import Grid, Inputs, Jitter, PhotoInputs
 
 _GUIDE_PIXELS = 45_000
 _UNMARKED_ROWS = 4000
+_OVEREXPOSED = slice(1, None, 5)  # of the rows
 
 
 @dataclass(frozen=True, eq=False)
@@ -30,6 +31,7 @@ class MarkedRows:
     classes: Counts
     weights: Vector  # how many of the photo's pixels each stands for
     jitter: Jitter
+    washed_out: float  # of the whole photo
     unmarked: Unmarked | None = None
 
 
@@ -55,15 +57,22 @@ def _places_of(marks: Raster, mark: int, share: float) -> Counts:
     return np.concatenate(in_parallel(in_strip, strips(marks.shape, 1 << 20)))
 
 
+def _rows_at(inputs: Inputs, places: Counts) -> Points:
+    rows = inputs.rows(places)
+    rows[_OVEREXPOSED] = inputs.overexposed.rows(places[_OVEREXPOSED].copy())
+    return rows
+
+
 def marked_rows(inputs: Inputs, marks: Raster, pixels: dict[int, int], most: int) -> MarkedRows:
     """About `most` rows for each class. `marks` are class numbers plus one, and `pixels` has each class's count."""
     places = [_places_of(marks, number + 1, min(1, most / count)) for number, count in pixels.items()]
     counts = [len(own) for own in places]
     return MarkedRows(
-        inputs.rows(moved(np.concatenate(places), (len(marks), marks.shape[1]), inputs.size)),
+        _rows_at(inputs, moved(np.concatenate(places), (len(marks), marks.shape[1]), inputs.size)),
         np.repeat(list(pixels), counts),
         np.repeat(np.array(list(pixels.values())) / counts, counts),
         inputs.jitter,
+        inputs.washed_out,
     )
 
 
@@ -75,5 +84,5 @@ def unmarked_rows(inputs: Inputs, valid: Flags | None) -> Unmarked | None:
     size = photo.grid(min(_GUIDE_PIXELS, inputs.rgb[0].size))
     guide = np.ascontiguousarray(np.moveaxis(resized_planes(inputs.rgb, size) + 0.5, 0, -1), np.uint8)
     places = scattered(photo.size, valid, _UNMARKED_ROWS)
-    rows = inputs.rows(moved(places, photo.size, inputs.size))
+    rows = _rows_at(inputs, moved(places, photo.size, inputs.size))
     return Unmarked(rows, guide, moved(places, photo.size, size), inputs.patches)

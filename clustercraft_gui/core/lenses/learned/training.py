@@ -13,9 +13,9 @@ from .inputs import Jitter
 from .perceptron import train
 from .samples import MarkedRows
 
-_STEPS_FOR_STROKES, _STEPS_FOR_MASKS = 400, 1500
+_STEPS_FOR_STROKES, _STEPS_FOR_MASKS = 300, 1500
 _BALANCE = 0.8  # a class is drawn by its share to this power: 1 would be as it comes, and 0 all equally
-_CONTENT_AXES, _CONTENT_SCALE, _CONTENT_NOISE = 32, 10, 0.25
+_CONTENT_AXES, _CONTENT_SCALE, _CONTENT_NOISE = 32, 10, 0.3
 _ROWS_FOR_BASIS, _ROWS_FOR_GUESSING, _NOISE_ROWS = 2000, 600, 2048
 _GUESSED_PHOTOS = 3
 _GUESSES_PER_MARK = 4  # in weight
@@ -109,6 +109,11 @@ def train_classifier(samples: Sequence[MarkedRows], *, from_strokes: bool) -> Tr
     hidden[-1] -= centre.astype(np.float64) @ hidden[:-1]
     by_class = [rows[outputs == own].astype(np.float64) for own in range(len(numbers))]
     usual = np.array([own.mean(axis=0) for own in by_class])
-    tolerance = np.sqrt([own.var(axis=0) + (noise.std(axis=0) * spread) ** 2 for own in by_class]) + jitter.least_spread
-    classifier = Classifier(*map(_stored, (hidden, output, usual, tolerance, basis)))
+    # The mean of a class varies less than its pixels do.
+    variances = np.array([own.var(axis=0) for own in by_class]) / 4 + (noise.std(axis=0) * spread) ** 2
+    tolerance = np.sqrt(variances) + jitter.least_spread
+    washed_out = max(each.washed_out for each in samples)
+    classifier = Classifier(
+        _stored(hidden), _stored(output), _stored(usual), _stored(tolerance), washed_out, _stored(basis)
+    )
     return Trained(classifier, numbers, rows[:marked], outputs[:marked], weights[:marked])
