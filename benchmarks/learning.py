@@ -41,22 +41,22 @@ def by_forest(images, masks, merges):
     describing, described = {}, {}
     for path in images:
         describing[path], described[path] = timed(lambda path=path: forest.features(read_picture(path).pixels), most=1)
-    classes, scores, seconds = len(legend.classes), [], []
-    for first in range(SPLITS):
-        parts = images[first::SPLITS], [path for path in images if path not in images[first::SPLITS]]
-        seen_truths, unseen_truths = ([truths[path] for path in part] for part in parts)
-        fitting, model = timed(lambda: forest.train([described[path] for path in parts[0]], seen_truths), most=1)  # noqa: B023
-        (_, seen), (labelling, unseen) = (
-            timed(
-                lambda: [forest.chances(model, described[path], truths[path].shape, classes) for path in part], most=1
-            )
-            for part in parts
-        )
-        scores.append(forest.best_jaccard(seen, seen_truths, unseen, unseen_truths, classes))
-        seconds.append(
-            [own + sum(map(describing.get, part)) for own, part in zip((fitting, labelling), parts, strict=True)]
-        )
-    return fmean(scores), *seconds[0]
+    classes = len(legend.classes)
+
+    def split(first):
+        training, others = images[first::SPLITS], [path for path in images if path not in images[first::SPLITS]]
+        known, unknown = [truths[path] for path in training], [truths[path] for path in others]
+        fitting, model = timed(lambda: forest.train([described[path] for path in training], known), most=1)
+
+        def chances(paths):
+            return [forest.chances(model, described[path], truths[path].shape, classes) for path in paths]
+
+        labelling, found = timed(lambda: chances(others), most=1)
+        seconds = fitting + sum(map(describing.get, training)), labelling + sum(map(describing.get, others))
+        return forest.best_jaccard(chances(training), known, found, unknown, classes), *seconds
+
+    splits = [split(first) for first in range(SPLITS)]
+    return fmean(jaccard for jaccard, *_ in splits), *splits[0][1:]
 
 
 def by_us(images, relit, masks, **options):

@@ -72,13 +72,28 @@ def icon():
     return image.resize((512, 512), Image.Resampling.LANCZOS)
 
 
+def strokes_for(mask):
+    """A few short strokes well inside each class of a mask, as its number from 0 and a box."""
+    values, random, strokes = np.asarray(mask).sum(axis=2, dtype=int) // 255, np.random.default_rng(0), []
+    for number, length in enumerate((120, 50, 8)):
+        windows = np.lib.stride_tricks.sliding_window_view(values[::4, ::4] == number, (3, length // 4 + 1))
+        places = random.permutation(np.argwhere(windows.all(axis=(2, 3))))[:6] * 4
+        strokes += [(number, (int(x) + 2, int(y) + 4, int(x) + length - 2, int(y) + 4)) for y, x in places]
+    return strokes
+
+
 def write_tutorial(folder):
-    """Twelve photos, every fourth of a healthy plant, and masks for the first six."""
-    for name in ("images", "masks"):
+    """Twelve photos, every fourth of a healthy plant, strokes for the first three, and masks for the first six."""
+    for name in ("images", "masks", "strokes"):
         (folder / name).mkdir(parents=True, exist_ok=True)
     for number in range(1, 13):
         photo, mask = leaves(number + 1, spots=(0, 18, 9, 26)[number % 4])
         photo.save(folder / "images" / f"plant{number:02}.jpg", quality=92)
+        if number <= 3:
+            painted = Image.new("L", mask.size)
+            for own, line in strokes_for(mask):
+                ImageDraw.Draw(painted).line(line, fill=own + 1, width=5)
+            painted.save(folder / "strokes" / f"plant{number:02}.png")
         if number <= 6:
             mask.save(folder / "masks" / f"plant{number:02}_mask.png")
 

@@ -5,9 +5,9 @@ import tempfile
 import time
 from pathlib import Path
 
-from make_resources import write_tutorial
+from make_resources import strokes_for, write_tutorial
 from PIL import Image, ImageQt
-from PySide6.QtCore import QItemSelectionModel, QSettings
+from PySide6.QtCore import QItemSelectionModel, QPointF, QSettings
 from PySide6.QtGui import QFont
 
 from clustercraft_gui import export, segment
@@ -100,10 +100,26 @@ with tempfile.TemporaryDirectory() as scratch:
     do(window.opener.open, [SAMPLES / "cat.jpg"])
     side.sections["Classes"].header.setChecked(False)
     write_tutorial(Path(scratch, "plants"))
-    do(window.opener.open, [Path(scratch, "plants")])
-    shoot("tutorial-folder")
-    for number in (1, 2):
-        do(window.filmstrip.strip.setCurrentRow, number, QItemSelectionModel.SelectionFlag.Select)
+    do(window.opener.open, [Path(scratch, "plants", "images")])
+    brush = window.tools.brush
+    do(brush.pick_up, "teach")
+    do(side.classes.add.trigger)
+    for number, name in enumerate(("soil", "leaf", "rust")):
+        do(side.classes.table.edited.emit, number, 0, name)
+    for number, colour in enumerate(("#58a6ff", "#d8f55f", "#b0126b")):
+        document.set_recipe("Recolour", edit_class(document.recipe, number, colour=colour))
+    brush.adjust(size=7)
+    for photo in range(3):
+        do(window.filmstrip.strip.setCurrentRow, photo, QItemSelectionModel.SelectionFlag.ClearAndSelect)
+        with Image.open(Path(scratch, "plants", "masks", f"plant{photo + 1:02}_mask.png")) as mask:
+            for number, line in strokes_for(mask):
+                brush.pick_up("teach", number)
+                brush.extend(QPointF(*line[:2]))
+                brush.lift(QPointF(*line[2:]))
+        brush.point_at(None)
+        if not photo:
+            shoot("tutorial-painted")
+    do(window.views.deselect.trigger)
     do(window.filmstrip.learn.trigger)
     shoot("tutorial-learned")
     document.tell("")

@@ -8,10 +8,12 @@ from ..core.drawing.composing import load_composing_kernel
 from ..core.drawing.viewport import load_viewport_kernels
 from ..core.kmeans.histogram import load_look_up_kernel
 from ..core.kmeans.lloyd import breathe, iterate_on_cells
+from ..core.model.drawing import load_stroke_kernel
 from ..core.model.recipe import Recipe
 from ..core.model.settings import Settings
 from ..core.runtime.jit import is_first_start, load
 from ..files.images.reading import read_picture
+from .api import segment
 from .segment.result import derive
 from .segment.source import Source
 
@@ -41,6 +43,10 @@ def _compile_later_kernels() -> None:
     load_drawing_kernels()
     # Texture uses all the kernels that the other lenses do.
     derive(_small_source(), Recipe(Settings(by="texture"))).prepared()
+    strokes = np.zeros((8, 8), np.uint8)
+    strokes[0], strokes[-1] = 1, 2
+    segment(_small_source().picture.pixels, strokes=strokes, by="texture").prepared()
+    load_stroke_kernel()
 
 
 def compile_ahead() -> None:

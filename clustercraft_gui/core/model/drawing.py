@@ -8,7 +8,7 @@ import numpy as np
 
 from ..runtime.arrays import Flags, Matrix, Raster, RasterOut
 from ..runtime.errors import FileError, require
-from ..runtime.jit import kernel
+from ..runtime.jit import kernel, load
 from .colours import Colour, check_colours
 from .region import Point, check_points
 
@@ -83,6 +83,10 @@ def _stroke(raster: RasterOut, points: Matrix, radius: float, value: int) -> Non
                     along = min(max((right * across + below * down) / length, 0.0), 1.0)
                     if (right - along * across) ** 2 + (below - along * down) ** 2 <= radius**2:
                         raster[row, column] = value
+
+
+def load_stroke_kernel() -> None:
+    load(_stroke)
 
 
 @dataclass(frozen=True)

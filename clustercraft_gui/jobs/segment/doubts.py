@@ -21,7 +21,7 @@ def _why_strange(frame: Frame, classifier: Classifier) -> str:
     """Evidence always lies near the centroids, so a learned lens is checked by what its classifier is given."""
     inputs = frame.counted.scene.inputs
     if inputs.washed_out > classifier.washed_out + _MORE_WASHED_OUT:
-        return f"its exposure has washed out {inputs.washed_out:.0%} of it, far more than in the images that were learned from"
+        return f"its exposure has washed out {inputs.washed_out:.0%} of it, far more than in those learned from"
     if strangeness(inputs, classifier, frame.counted.valid) > _STRANGE:
         return "its exposure, colours or detail are far from those of the images that were learned from"
     return ""

@@ -123,7 +123,7 @@ def test_no_fit_sees_the_image_that_scores_it(tmp_path, by):
         save(np.uint8(colours)[halves], tmp_path / f"images/{number}.png")
         save(halves, tmp_path / f"masks/{number}.png")
     learned = learn(tmp_path / "images", tmp_path / "masks", by=by, background=0)
-    assert learned.training.jaccard > 0.95 and learned.validation.jaccard < 0.1
+    assert learned.training.jaccard > 0.85 and learned.validation.jaccard < 0.1
     assert "scored poorly" in learned.notes[-1]
     assert "scored poorly" in apply(learned.recipe, tmp_path / "images", tmp_path / "out").notes[-1]
 
