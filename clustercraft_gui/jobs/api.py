@@ -27,7 +27,7 @@ from . import batch, tune
 from .export import export_result
 from .from_project import located_among, recipe_to_apply, with_own_masks
 from .learn.examples import under
-from .learn.learn import Learned, learn_recipe, lenses_to_try
+from .learn.learn import Learned, learn_recipe, lenses_to_try, notes_on_skipped
 from .learn.tutor import Tutor
 from .options import (
     Options,
@@ -93,7 +93,7 @@ class Segmenter:
         )
         taught = self._tutor.teach(
             found, untaught, recipe.levels, {image: self._source}, k if isinstance(k, int) else None
-        )
+        ).recipe
         result = derive(self._source, taught, self._truth, painting=painting)
         return replace(result, recipe=with_named_classes(taught, options, result.labelling), chosen=strokes.notes)
 
@@ -254,18 +254,29 @@ def _first_picture(found: ImageSet) -> Picture | None:
     return None
 
 
-def _with_strokes(found: ImageSet, painted: ImageSet, recipe: Recipe) -> tuple[ImageSet, Recipe]:
-    """The images with the strokes that are the masks of `painted`, and the recipe with their classes."""
-    pairs = list(painted.masks.items())
-    classes, drawings = classes_of(in_parallel(lambda pair: read_strokes(pair[1], read_picture(pair[0])), pairs))
+def _with_strokes(found: ImageSet, painted: ImageSet, recipe: Recipe) -> tuple[ImageSet, Recipe, list[str]]:
+    """The images with the strokes that are the masks of `painted`, the recipe with their classes, and notes."""
+
+    def read(image: Path) -> Strokes | FileError:
+        try:
+            return read_strokes(painted.masks[image], read_picture(image))
+        except FileError as error:
+            return error.with_traceback(None)
+
+    outcomes = dict(zip(painted.masks, in_parallel(read, list(painted.masks)), strict=True))
+    strokes = {image: own for image, own in outcomes.items() if isinstance(own, Strokes)}
+    failures = {image: own for image, own in outcomes.items() if isinstance(own, FileError)}
+    if failures and not strokes:
+        raise failures[min(failures)]
+    classes, drawings = classes_of(list(strokes.values()))
     images, skipped = (
         tuple(path for path in paths if path not in painted.mask_files) for paths in (found.images, found.skipped)
     )
-    paintings = {image: Painting(drawing) for image, drawing in zip(painted.masks, drawings, strict=True)}
+    paintings = {image: Painting(drawing) for image, drawing in zip(strokes, drawings, strict=True) if drawing.marks}
     found = replace(
         found, images=images, skipped=skipped, spare_masks=found.spare_masks + painted.spare_masks, paintings=paintings
     )
-    return found, replace(under(recipe.settings.by, recipe), classes=classes)
+    return found, replace(under(recipe.settings.by, recipe), classes=classes), notes_on_skipped(failures)
 
 
 def learn(
@@ -311,15 +322,14 @@ def learn(
     fixed = {name for name, value in given(options).items() if value != "auto"}
     fixed |= {"k"} if recipe.settings.starts else set()
     painted = _gather(images, strokes, all_images, "image of strokes") if strokes else ImageSet(())
-    if strokes:
-        found, recipe = _with_strokes(found, painted, recipe)
+    found, recipe, notes = _with_strokes(found, painted, recipe) if strokes else (found, recipe, [])
     learned = learn_recipe(found, recipe, fixed, lenses=() if is_lens_decided(options) else lenses_to_try(recipe))
     learned = replace(learned, masks=(*learned.masks, *sorted(painted.mask_files)))
     if options.get("classes") or options.get("uncounted"):
         example = derive(Source(read_picture(learned.images[0])), learned.recipe)
         learned = replace(learned, recipe=with_named_classes(learned.recipe, options, example.labelling))
     unasked = ["the masks among the images were used; --truth none learns without"] if found.masks and not truth else []
-    return replace(learned, notes=(*unasked, *learned.notes))
+    return replace(learned, notes=(*unasked, *notes, *learned.notes))
 
 
 def apply(

@@ -4,15 +4,16 @@ from dataclasses import replace
 from pathlib import Path
 
 from ..core.model.recipe import Levels, Recipe
-from ..core.model.text import count_of, shown
+from ..core.model.text import count_of
 from ..files.images.reading import read_picture
 from ..files.links import in_real_folder
 from ..files.projects.contents import Album, Contents, SavedProject
 from ..files.projects.finding import find_moved, with_moved
 from ..files.sets.image_set import ImageSet
 from ..files.truth.reading import files_of
+from .learn.examples import under
 from .learn.teaching import TooFewClassesError
-from .learn.tutor import Tutor
+from .learn.tutor import Taught, Tutor
 from .segment.result import derive
 from .segment.source import Source
 
@@ -27,26 +28,57 @@ def located_among(saved: SavedProject, found: ImageSet) -> Contents:
     return with_moved(saved.contents, in_place | find_moved(others, [*elsewhere, *lost_masks], saved))
 
 
-def taught_recipe(contents: Contents, tutor: Tutor, levels: Levels | None, sources: dict[Path, Source]) -> Recipe:
+def is_of_own_strokes(contents: Contents) -> bool:
+    """Whether the recipe is only what this project's strokes and masks taught, so that teaching anew loses nothing."""
+    photos, learned_from = contents.album.photos, contents.recipe.learned_from
+    is_of_strokes = contents.inherited is None and {image.taught_by for image in learned_from} == {"strokes"}
+    return is_of_strokes or any(photo.teaches and photo.mask for photo in photos)
+
+
+def awaited_classes(contents: Contents) -> list[str]:
+    """Those that the recipe finds, and would lose if the strokes so far replaced it."""
+    found, names = set(contents.recipe.class_anchors.values()), contents.recipe.class_names
+    if len(found) < 2 or is_of_own_strokes(contents):
+        return []
+    return [names[number] for number in sorted(found) if names[number] not in contents.album.images.painted_classes]
+
+
+def taught_recipe(contents: Contents, tutor: Tutor, levels: Levels | None, sources: dict[Path, Source]) -> Taught:
     """The project's recipe, once it has learned from the latest strokes.
 
     The masks that it was learned from teach it again. No other mask does, so those still give an honest score.
     """
-    recipe, images = contents.recipe, contents.album.images
-    if not contents.needs_teaching:
-        return recipe
-    names = {image.name for image in recipe.learned_from if image.taught_by == "mask"}
-    masks = {path: mask for path, mask in images.masks.items() if shown(path) in names and contents.inherited is None}
-    levels = recipe.levels if recipe.levels and recipe.levels.chosen else None if recipe.shown_bands else levels
+    recipe, album = contents.recipe, contents.album
+    if not contents.needs_teaching or awaited_classes(contents):
+        return Taught(recipe, {})
+    masks = {photo.path: photo.mask for photo in album.photos if photo.teaches and photo.mask}
+    if recipe.levels and recipe.levels.chosen:
+        levels = recipe.levels
+    elif recipe.shown_bands:
+        levels = None
     try:
-        return tutor.teach(replace(images, masks=masks), recipe, levels, sources)
+        taught = tutor.teach(replace(album.images, masks=masks), recipe, levels, sources)
     except TooFewClassesError:
-        return recipe
+        if not (recipe.frozen and is_of_own_strokes(contents)):
+            return Taught(recipe, {})
+        return Taught(
+            replace(
+                under(recipe.settings.by, recipe).with_settings(k=contents.hand_settings.k), classes=recipe.classes
+            ),
+            {},
+        )
+    # An unchanged recipe keeps its validation, and its table stays up to date.
+    is_same = (taught.recipe.centroids, taught.recipe.axes, taught.recipe.anchors) == (
+        recipe.centroids,
+        recipe.axes,
+        recipe.anchors,
+    )
+    return replace(taught, recipe=recipe) if is_same else taught
 
 
 def recipe_to_apply(contents: Contents) -> Recipe:
     """A project of one photo gives its fit on that photo, as Save Recipe does. That of a set is taken as it is."""
-    recipe, photo = taught_recipe(contents, Tutor(), contents.recipe.levels, {}), contents.photo
+    recipe, photo = taught_recipe(contents, Tutor(), contents.recipe.levels, {}).recipe, contents.photo
     if recipe.frozen or contents.album.is_set or photo is None:
         return recipe
     return derive(Source(read_picture(photo.path, recipe.levels), own_region=photo.region), recipe).frozen_recipe()

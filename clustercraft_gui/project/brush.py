@@ -10,7 +10,7 @@ from ..core.model.recipe import Recipe
 from ..core.runtime.errors import require
 from ..files.projects.contents import Contents, Photo
 from .drafts import FIRST_CLASSES, inks_for
-from .edits import with_current_photo, with_photos, with_recipe
+from .edits import with_current_photo, with_photos, with_recipe, with_teaching_masks
 
 Job = Literal["teach", "correct", "truth"]
 
@@ -54,8 +54,7 @@ def with_drawing(contents: Contents, job: Job, drawing: Drawing | None) -> Conte
         return with_current_photo(contents, draft=draft)
     if job == "correct":
         return with_current_photo(contents, painting=replace(photo.painting, corrections=_unless_blank(drawing)))
-    painted = with_current_photo(contents, painting=replace(photo.painting, strokes=_unless_blank(drawing)))
-    return contents if painted == contents else replace(painted, needs_teaching=True)
+    return with_current_photo(contents, painting=replace(photo.painting, strokes=_unless_blank(drawing)))
 
 
 def with_mark(contents: Contents, job: Job, mark: Mark, width: int, height: int) -> Contents:
@@ -63,8 +62,39 @@ def with_mark(contents: Contents, job: Job, mark: Mark, width: int, height: int)
     assert contents.photo
     drawing = drawing_for(job, contents.photo)
     require(drawing or job != "truth", "First start the ground truth: blank, from the mask or from the result.")
-    drawing = (drawing or Drawing(width, height)).with_mark(mark)
-    return with_drawing(contents, job, drawing)
+    drawing = drawing or Drawing(width, height)
+    require(drawing.fits(width, height), "This photo was painted at another size; press Clear first.")
+    return with_drawing(contents, job, drawing.with_mark(mark))
+
+
+def with_draft_from_result(contents: Contents) -> Contents:
+    """For when a region of the result has been copied into it."""
+    draft = contents.photo.draft if contents.photo else None
+    return with_current_photo(contents, draft=replace(draft, from_result=True)) if draft else contents
+
+
+def _lessons(contents: Contents) -> object:
+    photos = (photo for photo in contents.album.photos if photo.painting.strokes or photo.teaches)
+    numbers = {name: str(number) for number, name in enumerate(contents.recipe.class_names)}  # a new name is no news
+    return contents.recipe.region, [
+        (
+            each.number,
+            each.painting.strokes and each.painting.strokes.renamed(numbers),
+            each.region,
+            each.teaches and each.mask,
+        )
+        for each in photos
+    ]
+
+
+def noticing_lessons(old: Contents, new: Contents) -> Contents:
+    """Where there are strokes, any edit that changes what would be learned from calls for teaching."""
+    if new.recipe.centroids is not old.recipe.centroids or (
+        new.album is old.album and new.recipe.region is old.recipe.region
+    ):
+        return new
+    has_strokes = old.album.images.strokes or new.album.images.strokes
+    return replace(new, needs_teaching=True) if has_strokes and _lessons(old) != _lessons(new) else new
 
 
 def with_taught(contents: Contents, recipe: Recipe) -> Contents:
@@ -91,8 +121,7 @@ def without_class(contents: Contents, number: int) -> Contents:
     """What was painted with it goes too, and what remains is learned anew."""
     recipe = remove_class(contents.recipe, number)
     gone = set(contents.recipe.class_names) - set(recipe.class_names)
-    was_taught = any(gone & strokes.names for strokes in contents.album.images.strokes.values())
     if not recipe.classes and (contents.recipe.classifier or contents.recipe.is_taught):
         recipe = replace(recipe, anchors=()).with_settings(k=contents.hand_settings.k)
     contents = _with_marks_renamed(with_recipe(contents, recipe), dict.fromkeys(gone))
-    return replace(contents, needs_teaching=contents.needs_teaching or was_taught)
+    return contents if recipe.classes else with_teaching_masks(contents, ())

@@ -27,7 +27,7 @@ from ..files.sets.image_set import ImageSet
 from ..jobs.segment.doubts import unfamiliarity
 from ..jobs.segment.result import Result, derive
 from ..jobs.survey import Survey
-from .edits import with_mask, with_recipe
+from .edits import with_foreign_recipe, with_mask, with_teaching_masks
 from .open_photo import OpenPhoto
 from .project import Project, has_work
 
@@ -209,7 +209,7 @@ def add_images(found: ImageSet, earlier: Earlier) -> Opening:
 def open_recipe(recipe: Recipe, file: Path, earlier: Earlier) -> Opening:
     """Puts the recipe in the place of the open one."""
     old = earlier.contents
-    contents = replace(with_recipe(old, recipe), inherited=_inherited(recipe, old.album), needs_teaching=False)
+    contents = replace(with_foreign_recipe(old, recipe), inherited=_inherited(recipe, old.album))
     note = "" if old.album.photos else "The recipe is open. Now drop an image or a folder to apply it to."
     return Opening(contents, False, recipe_file=file, note=note)
 
@@ -218,7 +218,7 @@ def open_recipe_with(found: ImageSet, is_set: bool, recipe: Recipe, file: Path, 
     """A recipe together with images to apply it to."""
     album, first = _album(found, is_set, earlier.contents.album), found.images[0]
     contents = Contents(recipe, album, first, earlier.contents.hand_settings, _inherited(recipe, album))
-    return _checked(Opening(contents, True, OpenPhoto(first), file))
+    return _checked(Opening(with_teaching_masks(contents, ()), True, OpenPhoto(first), file))
 
 
 def resume_recipe(found: ImageSet, recipe: Recipe, file: Path, earlier: Earlier) -> Opening:

@@ -75,4 +75,6 @@ def draft_of_mask(truth: GroundTruth | None, recipe: Recipe) -> Draft:
     names = [ink.name for ink in inks]
     inks = [replace(ink, name=f"{ink.name} ({ink.value})") if names.count(ink.name) > 1 else ink for ink in inks]
     drawing = Drawing.of(truth.raster, {place: ink.name for place, ink in zip(order[1:], inks[1:], strict=True)})
+    if len(inks) == 1:  # an empty mask
+        inks.append(Ink("0", BLACK, "0", False) if inks[0].value == "255" else Ink("255", WHITE, "255", False))
     return Draft(tuple(inks), drawing, truth.is_own_result)

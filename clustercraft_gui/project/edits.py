@@ -30,19 +30,23 @@ def with_other_lens(contents: Contents, recipe: Recipe) -> Contents:
     earlier = contents.recipe
     if not (earlier.classes and not recipe.classes and contents.album.images.strokes):
         return with_recipe(contents, recipe)
-    # It stays known which masks taught them.
-    kept = replace(recipe, classes=earlier.classes, learned_from=earlier.learned_from)
-    return replace(with_recipe(contents, kept), needs_teaching=True)
+    return replace(with_recipe(contents, replace(recipe, classes=earlier.classes)), needs_teaching=True)
+
+
+def with_teaching_masks(contents: Contents, images: Collection[Path]) -> Contents:
+    """Notes whose masks the recipe was learned from."""
+    photos = contents.album.photos
+    if all(photo.teaches == (photo.path in images) for photo in photos):
+        return contents
+    return with_photos(contents, (replace(photo, teaches=photo.path in images) for photo in photos))
 
 
 def _without_score_of_masks(contents: Contents) -> Contents:
     """For when the masks are no longer those that the recipe was validated on."""
-    validation = contents.recipe.validation
-    return (
-        replace(contents, recipe=replace(contents.recipe, validation=None))
-        if validation and not validation.on_strokes
-        else contents
-    )
+    validation, photos = contents.recipe.validation, contents.album.photos
+    if not validation or (validation.on_strokes and not any(photo.teaches for photo in photos)):
+        return contents
+    return replace(contents, recipe=replace(contents.recipe, validation=None))
 
 
 def with_hand_settings(contents: Contents, **changes: Any) -> Contents:
@@ -90,7 +94,7 @@ def with_inputs_of(contents: Contents, earlier: Contents) -> Contents:
 
 def with_foreign_recipe(contents: Contents, recipe: Recipe) -> Contents:
     """Applies a recipe that was made on other photos."""
-    return replace(with_recipe(contents, recipe), inherited=recipe, needs_teaching=False)
+    return replace(with_recipe(with_teaching_masks(contents, ()), recipe), inherited=recipe, needs_teaching=False)
 
 
 def _without_mask_rules(contents: Contents) -> Contents:
@@ -109,7 +113,9 @@ def with_mask(contents: Contents, mask: MaskSource | None, truth: GroundTruth | 
             _without_score_of_masks(contents) if contents.photo.mask else contents, mask=mask, tuned=None
         )
     if mask and contents.photo and contents.photo.draft:
-        contents = with_current_photo(contents, draft=None)
+        contents = with_current_photo(
+            _without_score_of_masks(contents) if contents.photo.teaches else contents, draft=None
+        )
     if truth and not contents.album.is_set and belies(truth.values, contents.recipe.truth):
         return _without_mask_rules(contents)
     return contents

@@ -13,7 +13,7 @@ from ..jobs.learn.learn import Learned, learn_recipe, lenses_to_try
 from ..jobs.segment.doubts import unfamiliarity
 from ..jobs.segment.result import Result
 from ..jobs.survey import Survey
-from .edits import with_recipe
+from .edits import with_recipe, with_teaching_masks
 
 _COMPARED = 30  # images, spread over the set
 _NOISE = 0.005  # a difference in Jaccard that is not worth a question
@@ -90,6 +90,7 @@ def with_learned(contents: Contents, learned: Learned, started: Contents) -> Con
     """Its validation holds only for the masks and strokes that it was `started` with."""
     if learned.unchanged:
         return with_recipe(contents, learned.recipe)
+    contents = with_teaching_masks(contents, started.album.images.masks.keys() & set(learned.images))
     then, now, recipe = started.album.images, contents.album.images, learned.recipe
     if (then.masks, then.strokes) != (now.masks, now.strokes):
         recipe = replace(recipe, validation=None)

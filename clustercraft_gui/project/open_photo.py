@@ -51,6 +51,6 @@ class OpenPhoto:
         source, photo = self.source(contents, survey), contents.album.by_path[self.path]
         alone, _ = self.ground_truth(photo.mask)
         truth = self._in_set.get((alone, survey), lambda: survey.adopt(self.path, alone)) if alone else None
-        if draft := photo.draft:
+        if (draft := photo.draft) and draft.drawing.fits(source.picture.width, source.picture.height):
             truth = self._drafted.get(draft, lambda: truth_of(draft, source.picture))
         return derive(source, contents.recipe, truth, on_step, photo.painting)

@@ -22,7 +22,8 @@ from ..files.content_model import ModelError
 from ..files.projects.contents import Contents
 from ..files.sets.image_set import ImageSet
 from ..files.truth.reading import MaskSource
-from ..jobs.from_project import taught_recipe
+from ..jobs.from_project import is_of_own_strokes, taught_recipe
+from ..jobs.learn.learn import notes_on_skipped
 from ..jobs.learn.tutor import Tutor
 from ..jobs.segment.draw import styles_for
 from ..jobs.segment.frame import Frame
@@ -30,7 +31,7 @@ from ..jobs.segment.result import Result
 from ..jobs.survey import Survey
 from ..jobs.warm_up import load_drawing_kernels
 from ..project.autosave import Autosave
-from ..project.brush import Job, with_taught
+from ..project.brush import Job, noticing_lessons, with_taught
 from ..project.carrying_over import Opening
 from ..project.edits import with_hand_settings, with_mask, with_recipe, with_rules_checked
 from ..project.open_photo import OpenPhoto
@@ -72,6 +73,7 @@ class Document(QObject):
     told = Signal(str, str)  # a message, and its kind: "passing", "lasting" or "failure"
     offered = Signal(str, str, object)  # a message, the text of a button, and what that does
     model_needed = Signal()
+    skipped_in_teaching = Signal(str)  # from any thread
     files_may_have_changed = Signal()
     saving_failed = Signal(str)  # why; or nothing, once it works again
 
@@ -92,6 +94,7 @@ class Document(QObject):
         self.live, self.jobs = KMeansWorker(self), Worker(self)
         self.live.failed.connect(self._give_up)
         self.jobs.failed.connect(self.complain)
+        self.skipped_in_teaching.connect(self.conclude)
 
     def tell(self, message: str) -> None:
         self.told.emit(message, "passing")
@@ -144,7 +147,10 @@ class Document(QObject):
                 return contents
             is_painted = photo and photo.path in contents.album.images.strokes
             sources = {photo.path: photo.source(contents, survey)} if photo and is_painted else {}
-            return with_taught(contents, taught_recipe(contents, tutor, survey.levels, sources))
+            outcome = taught_recipe(contents, tutor, survey.levels, sources)
+            for note in notes_on_skipped(outcome.skipped)[:1]:
+                self.skipped_in_teaching.emit(note)
+            return with_taught(contents, outcome.recipe)
 
         return taught
 
@@ -163,7 +169,7 @@ class Document(QObject):
         """An edit that can be undone. One that the user's input makes impossible is refused with a message."""
         self._gesture = gesture
         try:
-            self.workspace.edit(text, make(self.contents), gesture)
+            self.workspace.edit(text, noticing_lessons(self.contents, make(self.contents)), gesture)
         except ClusterCraftError as error:
             self.recipe_changed.emit()  # the controls show the recipe's values again
             self.complain(str(error))
@@ -281,6 +287,9 @@ class Document(QObject):
     def _accept(self, contents: Contents, result: Result, mask_problem: str, play: bool) -> None:
         previous, self.result, self._shown, self.problem = self.result, result, contents, ""
         if contents.needs_teaching:
+            had_classes = any(contents.recipe.class_anchors.values()) and not is_of_own_strokes(contents)
+            if had_classes and result.recipe is not contents.recipe:
+                self.conclude("The strokes have replaced the earlier recipe. Undo brings it back.")
             self._shown = with_taught(self.contents, result.recipe)
             self.workspace.amend(self._shown)
         is_new_run = previous is None or previous.run.number != result.run.number

@@ -115,6 +115,9 @@ class Drawing:
     def names(self) -> set[str]:
         return {mark.name for mark in self.marks if mark.name}
 
+    def fits(self, width: int, height: int) -> bool:
+        return (width, height) == (self.width, self.height)
+
     def with_mark(self, mark: Mark) -> "Drawing":
         return replace(self, marks=(*self.marks, mark))
 
@@ -127,7 +130,7 @@ class Drawing:
 
     def raster(self, names: Sequence[str], width: int, height: int) -> Raster:
         """For an image of this size: one more than the place of each pixel's class among the `names`, or 0."""
-        if (width, height) != (self.width, self.height):
+        if not self.fits(width, height):
             raise FileError(
                 f"The image is {width} × {height} pixels, but it was painted at {self.width} × {self.height}; "
                 "clear what was painted to use it."
@@ -179,6 +182,12 @@ class Painting:
     @property
     def drawings(self) -> list[Drawing]:
         return [drawing for drawing in (self.strokes, self.corrections) if drawing]
+
+    def fitting(self, width: int, height: int) -> "Painting":
+        """Without what was painted when the image had another size."""
+        return Painting(
+            *(each if each and each.fits(width, height) else None for each in (self.strokes, self.corrections))
+        )
 
     def __bool__(self) -> bool:
         return bool(self.drawings)

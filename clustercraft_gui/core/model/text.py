@@ -25,3 +25,8 @@ def count_of(count: int, noun: str) -> str:
 
 def score_text(value: float | None, digits: int = 3) -> str:
     return "n/a" if value is None else f"{value:.{digits}f}"
+
+
+def sentence(note: str) -> str:
+    """A note, with a capital and a full stop. k keeps its case."""
+    return f"{note}." if note.startswith("k ") else f"{note[:1].upper()}{note[1:]}."

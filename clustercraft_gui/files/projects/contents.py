@@ -38,6 +38,7 @@ class Photo:
     tuned: Tuned | None = None
     painting: Painting = UNPAINTED
     draft: Draft | None = None  # while it is there, the photo is scored against it
+    teaches: bool = False  # the recipe was learned from its mask
     number: int = field(default_factory=count().__next__, compare=False)  # finds its row, even after it has moved
 
     @property

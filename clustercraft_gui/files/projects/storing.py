@@ -12,8 +12,10 @@ from typing import Any
 import msgspec
 
 from ...core.model.drawing import UNPAINTED, Draft, Painting
+from ...core.model.recipe import Validation
 from ...core.model.region import Region
 from ...core.model.settings import Settings
+from ...core.model.text import shown
 from ...core.runtime.errors import FileError
 from ..access import open_file, parse_json, refusing, writing
 from ..links import Links
@@ -36,6 +38,7 @@ class _StoredPhoto:
     row: Row | None = None
     painting: Painting = UNPAINTED
     draft: Draft | None = None
+    teaches: bool = False
 
 
 @dataclass(frozen=True)
@@ -74,7 +77,11 @@ def _stored(saved: SavedProject, link: Callable[[Path], str]) -> _Stored:
         elif photo.mask:
             mask = link(photo.mask)
         row = table.rows.get(photo.number) if table else None
-        photos.append(_StoredPhoto(link(photo.path), mask, photo.region, photo.tuned, row, photo.painting, photo.draft))
+        photos.append(
+            _StoredPhoto(
+                link(photo.path), mask, photo.region, photo.tuned, row, photo.painting, photo.draft, photo.teaches
+            )
+        )
     stored_table = None
     if table:
         recipe = recipe_document(table.recipe)
@@ -140,7 +147,7 @@ def _photo(stored: _StoredPhoto, target: Callable[[str], Path]) -> Photo:
         mask = target(stored.mask)
     elif stored.mask:
         mask = ClassMasks(tuple((name, target(link)) for name, link in stored.mask))
-    return Photo(target(stored.path), mask, stored.region, stored.tuned, stored.painting, stored.draft)
+    return Photo(target(stored.path), mask, stored.region, stored.tuned, stored.painting, stored.draft, stored.teaches)
 
 
 def _table(stored: _StoredTable, rows: dict[int, Row], folder: Path) -> Measurements:
@@ -172,16 +179,31 @@ def _restored(stored: _Stored, target: Callable[[str], Path]) -> SavedProject:
     return SavedProject(contents, table, {target(link): known for link, known in stored.fingerprints.items()})
 
 
+def _from_version_2(saved: SavedProject, document: dict[str, Any]) -> SavedProject:
+    """The validation was the project's, and only it showed that masks had been learned from."""
+    if document.get("validation") is None:
+        return saved
+    contents = saved.contents
+    recipe, names = (
+        replace(contents.recipe, validation=converted(document["validation"], Validation)),
+        {image.name for image in contents.recipe.learned_from},
+    )
+    photos = tuple(
+        replace(photo, teaches=bool(photo.mask) and shown(photo.path) in names) for photo in contents.album.photos
+    )
+    return replace(saved, contents=replace(contents, recipe=recipe, album=replace(contents.album, photos=photos)))
+
+
 def read_project(path: Path) -> SavedProject:
     """Its images need not exist."""
     with refusing("open the project", path):
         members, links = _unpacked(path), Links(path)
         document = parse_json(members.pop(_DOCUMENT, b"null"))
-        if checked_version(document, "project", VERSION) < 3 and isinstance(document.get("recipe"), dict):
-            document["recipe"]["validation"] = document.get("validation")  # it was the project's
+        version = checked_version(document, "project", VERSION)
 
         @cache
         def target(link: str) -> Path:
             return keep_pasted(members[link], Path(link).suffix) if link in members else links.target(link)
 
-        return _restored(converted(document, _Stored), target)
+        saved = _restored(converted(document, _Stored), target)
+        return _from_version_2(saved, document) if version < 3 else saved

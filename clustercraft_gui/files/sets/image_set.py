@@ -45,6 +45,11 @@ class ImageSet:
         return {image: painting.strokes for image, painting in self.paintings.items() if painting.strokes}
 
     @property
+    def painted_classes(self) -> set[str]:
+        """The names of those that have strokes."""
+        return {name for strokes in self.strokes.values() for name in strokes.names}
+
+    @property
     def mask_files(self) -> set[Path]:
         return {path for mask in self.masks.values() for path in files_of(mask)}
 

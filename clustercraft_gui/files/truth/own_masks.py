@@ -25,7 +25,7 @@ _KEYWORD = "ClusterCraft"
 @dataclass(frozen=True)
 class Origin:
     from_result: bool = False
-    labels: dict[str, tuple[str, str]] = field(default_factory=dict)  # by what is stored: its value and its name
+    labels: dict[str, tuple[str, str, bool]] = field(default_factory=dict)  # by what is stored: as in `Ink`
 
     def add_to(self, chunks: PngImagePlugin.PngInfo) -> None:
         chunks.add_itxt(_KEYWORD, msgspec.json.encode(self).decode())
@@ -43,8 +43,15 @@ def with_origin(truth: GroundTruth, decoded: Decoded) -> GroundTruth:
     def named(own: TruthValue) -> TruthValue:
         if own.value not in origin.labels:
             return own
-        value, name = map(clean_name, origin.labels[own.value])
-        return replace(own, value=value, name=name, labelled=True, from_palette=own.from_palette and value == own.value)
+        value, name, is_named = origin.labels[own.value]
+        value, name = clean_name(value), clean_name(name)
+        return replace(
+            own,
+            value=value,
+            name=name,
+            labelled=is_named,
+            from_palette=is_named and own.from_palette and value == own.value,
+        )
 
     return replace(
         truth, values=tuple(map(named, truth.values)), notes=(*truth.notes, *[OWN_RESULT] * origin.from_result)
@@ -79,7 +86,7 @@ def write_draft(draft: Draft, path: Path) -> None:
         if any(ink.colour != to_hex([number] * 3) for ink, number in zip(inks, numbers, strict=True)):
             image.putpalette(palette.tobytes())
     labels = {
-        key: (ink.value, ink.name)
+        key: (ink.value, ink.name, ink.is_named)
         for key, ink in zip(stored, inks, strict=True)
         if ink.is_named or (image.mode != "RGB" and {ink.value, ink.name} != {key})
     }

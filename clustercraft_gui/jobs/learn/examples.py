@@ -3,7 +3,7 @@
 import math
 import threading
 from collections import defaultdict
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from statistics import mode
@@ -18,7 +18,6 @@ from ...core.lenses.lens import fit_axes
 from ...core.model.axes import Axes
 from ...core.model.recipe import Levels, Recipe
 from ...core.model.settings import Lens
-from ...core.runtime.arrays import Raster
 from ...core.runtime.errors import FileError
 from ...core.runtime.parallel import in_parallel, spread
 from ...core.runtime.progress import counting
@@ -59,7 +58,7 @@ class Example:
     rows: dict[Lens, MarkedRows]
     levels: Levels | None
     pixels: int
-    is_sparse: bool  # most of it is unmarked
+    is_sparse: bool  # it has strokes and no mask, and most of it is unmarked
 
 
 @dataclass
@@ -70,6 +69,12 @@ class Fold:
     colours: dict[int, ColourCounts] = field(default_factory=lambda: defaultdict(lambda: NO_COLOURS))
     unmarked: ColourCounts = NO_COLOURS
     rows: dict[int, dict[Lens, MarkedRows]] = field(default_factory=dict)  # by the image's place in the set
+
+    @classmethod
+    def of(cls, image: Path, place: int, example: Example) -> "Fold":
+        fold = cls([image])
+        fold.add(place, example)
+        return fold
 
     def add(self, place: int, example: Example) -> None:
         for number, colours in example.colours.items():
@@ -92,10 +97,20 @@ class Examples:
 
 
 def rows_of(folds: Iterable[Fold], lens: Lens) -> list[MarkedRows]:
-    """In the order of the images. One with another number of bands than most is left out."""
+    """In the order of the images."""
     by_place = {place: own[lens] for fold in folds for place, own in fold.rows.items() if lens in own}
-    usual = mode([rows.rows.shape[1] for _, rows in sorted(by_place.items())] or [0])
-    return [rows for _, rows in sorted(by_place.items()) if rows.rows.shape[1] == usual]
+    return [by_place[place] for place in sorted(by_place)]
+
+
+def with_other_bands(examples: Mapping[Path, Example]) -> dict[Path, FileError]:
+    """The images that cannot be learned together with most of the rest."""
+    counts = {image: each.rows["bands"].rows.shape[1] for image, each in examples.items() if "bands" in each.rows}
+    usual = mode(counts.values()) if counts else 0
+    return {
+        image: FileError(f"It has {count} bands, and most have {usual}.")
+        for image, count in counts.items()
+        if count != usual
+    }
 
 
 def source_of(image: Path, found: ImageSet, levels: Levels | None) -> Source:
@@ -109,7 +124,10 @@ def under(lens: Lens, recipe: Recipe) -> Recipe:
     return replace(changed, levels=recipe.levels)
 
 
-def marked_example(source: Source, recipe: Recipe, marks: Raster, lenses: Collection[Lens], quota: Quota) -> Example:
+def marked_example(
+    image: Path, source: Source, found: ImageSet, recipe: Recipe, legend: Legend, lenses: Collection[Lens], quota: Quota
+) -> Example:
+    marks = legend.marks(image, found, source)
     scenes = {lens: source.scene(under(lens, recipe)) for lens in lenses}
     colours, unmarked, is_sparse = {}, NO_COLOURS, False
     rows: dict[Lens, MarkedRows] = {}
@@ -117,10 +135,8 @@ def marked_example(source: Source, recipe: Recipe, marks: Raster, lenses: Collec
         pixels, valid = scene.picture.pixels, scene.valid
         own = marks if valid is None else marks * valid
         counts = cross_count(own, None, valid)[:, 0].tolist()
-        by_class, is_sparse = (
-            {mark - 1: count for mark, count in enumerate(counts) if mark and count},
-            2 * counts[0] > sum(counts),
-        )
+        by_class = {mark - 1: count for mark, count in enumerate(counts) if mark and count}
+        is_sparse = image not in found.masks and 2 * counts[0] > sum(counts)
         if lens == "colour":
             colours = {number: count_colours(pixels, own, number + 1) for number in by_class}
             if is_sparse:
@@ -177,7 +193,7 @@ def pool_examples(
             with refusing("learn from", image):
                 if legend:
                     quota = Quota.of(place, len(images), len(legend.scored))
-                    example = marked_example(source, recipe, legend.marks(image, found, source), lenses, quota)
+                    example = marked_example(image, source, found, recipe, legend, lenses, quota)
                 else:
                     example = _unmarked_example(source, recipe)
         except FileError as error:
@@ -188,13 +204,16 @@ def pool_examples(
         return replace(example, colours={}, unmarked=NO_COLOURS)
 
     added = in_parallel(counting(add, "Learning: reading the images", len(images)), range(len(images)))
-    read, usable = list(filter(None, added)), [image for image in images if image not in failures]
+    read = {image: example for image, example in zip(images, added, strict=True) if example}
+    odd = with_other_bands(read)
+    failures |= odd
+    usable = [image for image in images if image not in failures]
     if not usable:
         raise failures[images[0]]
     for fold in folds:
         fold.images = [image for image in fold.images if image not in failures]
-    examples = Examples.of(folds, read)
-    if len({each.levels for each in read} - {None}) > 1 or not all(fold.images for fold in folds):
+    examples = Examples.of(folds, [read[image] for image in usable])
+    if odd or len({each.levels for each in read.values()} - {None}) > 1 or not all(fold.images for fold in folds):
         again, more = pool_examples(usable, found, replace(recipe, levels=examples.levels), legend, lenses)
         return again, failures | more
     return examples, failures

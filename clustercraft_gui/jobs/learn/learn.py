@@ -1,6 +1,6 @@
 """Fits one recipe on many images, and validates it by leaving images out."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -9,7 +9,7 @@ from ...core.model.axes import MAX_LEARNED_CLASSES
 from ...core.model.recipe import NONE, Levels, Recipe, Validation
 from ...core.model.settings import Lens
 from ...core.model.text import count_of, shown
-from ...core.runtime.errors import FileError, require
+from ...core.runtime.errors import FileError
 from ...core.scoring.ground_truth import OWN_RESULT
 from ...core.scoring.metrics import Score
 from ...files.recipes import identify
@@ -18,8 +18,8 @@ from ...files.truth.reading import files_of
 from ..report import describe_settings
 from ..segment.result import freeze
 from .examples import pool_examples, shared_axes, under
-from .legend import Legend, legend_of_masks, legend_of_strokes, marks_on
-from .teaching import teach, tree_of, usual_k, with_seen
+from .legend import Legend, legend_of_classes, legend_of_masks, marks_on
+from .teaching import TOO_MANY_CLASSES, teach, tree_of, usual_k, with_seen
 from .validation import Validator
 from .verdict import advice_on
 
@@ -44,7 +44,7 @@ class Learned:
         return f"Learned from {count_of(count, 'image')}: k = {k}, {describe_settings(self.recipe)}"
 
 
-def _skipped(failures: dict[Path, FileError]) -> list[str]:
+def notes_on_skipped(failures: Mapping[Path, FileError]) -> list[str]:
     return [f"{shown(image)} skipped. {error}" for image, error in sorted(failures.items())]
 
 
@@ -57,7 +57,7 @@ def _without_marks(found: ImageSet, recipe: Recipe) -> Learned:
     run = fit(tree, recipe.settings)
     frozen = with_seen(freeze(recipe, run, tree, axes), examples.folds)
     frozen = replace(frozen, levels=recipe.levels or examples.levels, learned_from=tuple(map(identify, images)))
-    return Learned(frozen, images, (*found.notes, *_skipped(failures), *run.notes))
+    return Learned(frozen, images, (*found.notes, *notes_on_skipped(failures), *run.notes))
 
 
 def _validation(score: Score, legend: Legend, on_strokes: bool) -> Validation:
@@ -68,7 +68,7 @@ def _validation(score: Score, legend: Legend, on_strokes: bool) -> Validation:
 
 def _legend(found: ImageSet, recipe: Recipe) -> tuple[Legend, dict[Path, FileError]]:
     if not found.masks:
-        return legend_of_strokes(found, recipe), {}
+        return legend_of_classes(found, recipe), {}
     if found.strokes and not recipe.anchors and all(own.truth in (None, NONE) for own in recipe.classes):
         # Only what the strokes find can tell which class of the masks each stands for.
         recipe = _with_marks(found.without_masks(), recipe, ("lightness", "smooth"), ("colour",)).recipe
@@ -80,14 +80,14 @@ def _with_marks(found: ImageSet, recipe: Recipe, fixed: Collection[str], lenses:
     images = [
         image for image in found.images if (image in found.masks or image in found.strokes) and image not in failures
     ]
-    if len(legend.scored) > MAX_LEARNED_CLASSES:
-        require("colour" in lenses, f"Only colour can learn more than {MAX_LEARNED_CLASSES} classes.")
-        lenses = ["colour"]
+    if len(legend.scored) > MAX_LEARNED_CLASSES and len(lenses) > 1:
+        lenses, legend = ["colour"], replace(legend, notes=(*legend.notes, TOO_MANY_CLASSES))
     if len(legend.scored) < 2 and found.masks and not any(each.is_object for each in legend.scored):
         raise FileError("The masks have no object pixels to learn from.")
     examples, unusable = pool_examples(images, found, recipe, legend, lenses)
     images = [image for image in images if image not in unusable]
-    notes = [*found.notes, *_skipped(failures | unusable), *legend.notes]
+    notes = [*found.notes, *notes_on_skipped(failures | unusable), *legend.notes]
+    on_strokes = any(image not in found.masks for image in images)
     levels, validation = recipe.levels or examples.levels, None
     if len(images) > 1:
         best = Validator(examples, found, legend, fixed).choose(recipe, lenses)
@@ -102,9 +102,9 @@ def _with_marks(found: ImageSet, recipe: Recipe, fixed: Collection[str], lenses:
         taught if taught.classifier else with_seen(taught, examples.folds),
         levels=levels,
         learned_from=tuple(replace(identify(image), taught_by=marks_on(image, found)) for image in images),
-        validation=_validation(validation, legend, not found.masks) if validation else None,
+        validation=_validation(validation, legend, on_strokes) if validation else None,
     )
-    notes += [_EASY_STROKES] if validation and not found.masks else []
+    notes += [_EASY_STROKES] if validation and on_strokes else []
     notes += [*training.notes, *filter(None, [advice_on(taught)])]
     masks = tuple(path for mask in found.masks.values() for path in files_of(mask))
     return Learned(taught, tuple(images), tuple(notes), validation, validation and training, masks)

@@ -56,14 +56,20 @@ def _painted_class(own: PixelClass, number: int) -> TruthClass:
     return TruthClass(own.name, own.name, own.colour, (number,), (own.name,), frozenset(), background=number == 0)
 
 
-def _painted_names(found: ImageSet) -> set[str]:
-    return {name for strokes in found.strokes.values() for name in strokes.names}
-
-
-def legend_of_strokes(found: ImageSet, recipe: Recipe) -> Legend:
-    names = _painted_names(found)
-    scored = (_painted_class(own, number) for number, own in enumerate(recipe.classes) if own.name in names)
-    return Legend(recipe.classes, tuple(scored), recipe.truth)
+def legend_of_classes(found: ImageSet, recipe: Recipe, values: ValueSet | None = None) -> Legend:
+    """The classes are the recipe's. Of the masks' `values`, one that pairs with none of them is class 0."""
+    marks = [0] * len(values.values) if values else []
+    for meaning in truth_classes(values.values, recipe.truth) if values else ():
+        number = next((number for number, own in enumerate(recipe.classes) if own.truth in meaning.aliases), 0)
+        for member in () if meaning.ignored else meaning.members:
+            marks[member] = number + 1
+    painted = found.painted_classes
+    scored = (
+        _painted_class(own, number)
+        for number, own in enumerate(recipe.classes)
+        if own.name in painted or number + 1 in marks
+    )
+    return Legend(recipe.classes, tuple(scored), recipe.truth, values, tuple(marks))
 
 
 def _overlap_of(recipe: Recipe, found: ImageSet, images: Sequence[Path], values: ValueSet) -> CountMatrix:
@@ -106,8 +112,14 @@ def _with_users_names(
     return named if len({each.name.casefold() for each in named}) == len(named) else classes
 
 
-def legend_of_masks(found: ImageSet, recipe: Recipe) -> tuple[Legend, dict[Path, FileError]]:
-    """With the images whose masks cannot be used, unless that is all of them."""
+@dataclass(frozen=True)
+class _Masks:
+    values: dict[Path, tuple[TruthValue, ...]]  # of each that could be read
+    failures: dict[Path, FileError]
+    has_own_results: bool
+
+
+def _read_masks(found: ImageSet, recipe: Recipe) -> _Masks:
     failures: dict[Path, FileError] = {}
     own_results = set()
 
@@ -122,10 +134,20 @@ def legend_of_masks(found: ImageSet, recipe: Recipe) -> tuple[Legend, dict[Path,
 
     images = [image for image in found.images if image in found.masks]
     read = in_parallel(counting(values_of, "Learning: reading the masks", len(images)), images)
-    by_image = {image: own for image, own in zip(images, read, strict=True) if own}
+    return _Masks({image: own for image, own in zip(images, read, strict=True) if own}, failures, any(own_results))
+
+
+def values_of_masks(found: ImageSet, recipe: Recipe) -> ValueSet:
+    return ValueSet(_read_masks(found, recipe).values.values())
+
+
+def legend_of_masks(found: ImageSet, recipe: Recipe) -> tuple[Legend, dict[Path, FileError]]:
+    """The classes are those of the masks, and any others that are painted. Also, the masks that cannot be used."""
+    masks = _read_masks(found, recipe)
+    by_image, failures = masks.values, masks.failures
     if not by_image:
-        raise failures[images[0]]
-    values, rules, painted = ValueSet(by_image.values()), recipe.truth, _painted_names(found)
+        raise failures[min(failures)]
+    values, rules, painted = ValueSet(by_image.values()), recipe.truth, found.painted_classes
     meanings = truth_classes(values.values, rules)
     overlap = np.zeros((len(recipe.classes), len(values.values)), np.int64)
     classes = as_classes(score(overlap[:0], meanings))[0]
@@ -140,11 +162,12 @@ def legend_of_masks(found: ImageSet, recipe: Recipe) -> tuple[Legend, dict[Path,
         scored.append(replace(each, members=(number,)))
         for member in each.members:
             marks[member] = number + 1
+    in_use = {name for painting in found.paintings.values() for drawing in painting.drawings for name in drawing.names}
     for own in recipe.classes:
-        if own.name in painted and own.name.casefold() not in (each.name.casefold() for each in classes):
-            scored.append(_painted_class(own, len(classes)))
+        if own.name in in_use and own.name.casefold() not in (each.name.casefold() for each in classes):
+            scored += [_painted_class(own, len(classes))] if own.name in painted else []
             classes.append(own)
     notes = [*unused_rules(values.values, rules), *conventions(values.values, rules)]
     notes += inverted_masks({shown(image): own for image, own in by_image.items()}, values.values, rules)[1]
-    notes += [OWN_RESULT] if any(own_results) else []
+    notes += [OWN_RESULT] if masks.has_own_results else []
     return Legend(tuple(classes), tuple(scored), settled_rules(meanings), values, tuple(marks), tuple(notes)), failures

@@ -18,6 +18,7 @@ from ...core.lenses.learned.training import Trained, train_classifier
 from ...core.model.axes import MAX_LEARNED_CLASSES, Axes
 from ...core.model.recipe import Recipe
 from ...core.model.settings import Space
+from ...core.model.text import sentence
 from ...core.runtime.arrays import CountMatrix, Points
 from ...core.runtime.errors import FileError, require
 from ...core.runtime.parallel import without_blas_threads
@@ -26,6 +27,7 @@ from ..segment.result import freeze
 from .examples import Fold, rows_of
 from .legend import Legend
 
+TOO_MANY_CLASSES = f"only colour can learn more than {MAX_LEARNED_CLASSES} classes"
 USUAL_K = 64
 _K_PER_CLASS, _MOST_K = 16, 128
 _ROWS_PER_CLASS = 4000
@@ -131,7 +133,7 @@ def teach(recipe: Recipe, folds: Sequence[Fold], legend: Legend, *, from_strokes
     if len(classes) < 2:
         raise TooFewClassesError
     if lens != "colour":
-        require(len(classes) <= MAX_LEARNED_CLASSES, f"Only colour can learn more than {MAX_LEARNED_CLASSES} classes.")
+        require(len(classes) <= MAX_LEARNED_CLASSES, sentence(TOO_MANY_CLASSES))
         trained = train_classifier(rows, from_strokes=from_strokes)
         axes, shown = Axes(classifier=trained.classifier), [_evidence(trained)]
     tree = tree_of(shown, recipe.settings.working_space)

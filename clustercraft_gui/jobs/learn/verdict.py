@@ -11,7 +11,7 @@ def is_poor(jaccard: float | None, validation: Validation) -> bool:
 
 
 def describe_validation(validation: Validation, digits: int = 3) -> str:
-    where = " on the strokes" * validation.on_strokes + " on masks made from results" * validation.on_own_results
+    where = " on strokes" * validation.on_strokes + " on masks made from results" * validation.on_own_results
     return f"Cross-validated Jaccard {score_text(validation.jaccard, digits)}{where}"
 
 

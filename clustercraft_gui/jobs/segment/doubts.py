@@ -28,6 +28,8 @@ def _why_strange(frame: Frame, classifier: Classifier) -> str:
 
 
 def _lost_marks(frame: Frame) -> str:
+    if frame.painting.fitting(frame.picture.width, frame.picture.height) != frame.painting:
+        return "what was painted on it is not used, since the image has another size now"
     lost = {name for drawing in frame.painting.drawings for name in drawing.names} - set(frame.recipe.class_names)
     return f"what was painted as “{min(lost)}” is not used, since the recipe has no such class" if lost else ""
 

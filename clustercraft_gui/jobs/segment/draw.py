@@ -77,7 +77,7 @@ class Sampling:
 
 def _inks(colours: Sequence[Colour], alpha: float = 1.0) -> PixelsOut:
     inks = np.zeros((256, 1, 4), np.uint8)
-    inks[: len(colours), 0] = [(*to_rgb(colour), round(255 * alpha)) for colour in colours]
+    inks[: len(colours), 0] = np.reshape([(*to_rgb(colour), round(255 * alpha)) for colour in colours], (-1, 4))
     return inks
 
 

@@ -68,7 +68,8 @@ class Frame:
 
     @lazy
     def labelling(self) -> Labelling:
-        painting = self.painting if self.step is None and self.recipe.classes else UNPAINTED
+        is_painted = self.step is None and self.recipe.classes
+        painting = self.painting.fitting(self.picture.width, self.picture.height) if is_painted else UNPAINTED
         return Labelling(self.source, self.counted, self.recipe, self.run, self.step_number, self.is_cleaned, painting)
 
     @lazy

@@ -10,7 +10,9 @@ from ...core.labels.painting import region_at
 from ...core.model.colours import Colour
 from ...core.model.drawing import MAX_RADIUS, Mark, Patch
 from ...core.model.region import Point
-from ...project.brush import Job, with_first_classes, with_mark, without_unused_classes
+from ...files.projects.contents import Contents
+from ...jobs.from_project import awaited_classes
+from ...project.brush import Job, with_draft_from_result, with_first_classes, with_mark, without_unused_classes
 from ...project.drafts import inks_for
 from ..document import Document, Tool
 from ..workers import Worker
@@ -76,12 +78,17 @@ class Brush(QObject):
             return f"{paint} in the ground truth, and save it when it is right"
         if self.job == "correct":
             return f"{paint} where the result is wrong. Only this photo changes"
-        painted = {name for strokes in self._document.contents.album.images.strokes.values() for name in strokes.names}
+        contents = self._document.contents
+        painted = contents.album.images.painted_classes
+        if awaited := awaited_classes(contents):
+            return f"{paint}. Once “{awaited[0]}” and every other class have strokes, they replace the present recipe"
         lacking = [name for name in self.colours if name not in painted]
-        if self.name in lacking and painted and not self._document.recipe.is_taught:
-            return f"Now paint “{self.name}”"
-        if lacking and painted and not any(each.taught_by == "mask" for each in self._document.recipe.learned_from):
-            return f"“{lacking[0]}” has no strokes yet, so it will not be found. Press C to paint the next class"
+        if lacking and painted and not any(photo.teaches for photo in contents.album.photos):
+            return (
+                f"Now paint “{self.name}”"
+                if self.name in lacking
+                else f"“{lacking[0]}” has no strokes yet. C takes the next class"
+            )
         return f"{paint} where it is plain or wrongly labelled. C takes the next class, and the right button pans"
 
     def pick_up(self, job: Job, number: int | None = None) -> None:
@@ -151,7 +158,7 @@ class Brush(QObject):
 
     def fill(self, pixel: tuple[int, int], in_truth: bool) -> None:
         """Marks the whole region under a pixel, of the result or of the ground truth."""
-        result, add, mark = self._document.result, self._adding(), Mark(self.name, (pixel,))
+        result, add, mark = self._document.result, self._adding(copies_result=not in_truth), Mark(self.name, (pixel,))
         if result is None or (result.counted.valid is not None and not result.counted.valid[pixel[::-1]]):
             return
 
@@ -161,7 +168,7 @@ class Brush(QObject):
 
         self._filler.submit("Finding the region", work, add)
 
-    def _adding(self) -> Callable[[Mark], None]:
+    def _adding(self, *, copies_result: bool = False) -> Callable[[Mark], None]:
         """What adds a mark to the photo in view, unless the user has moved on by then."""
         document, job = self._document, self.job
         project, path, result = document.project, document.path, document.result
@@ -170,7 +177,12 @@ class Brush(QObject):
             if job and result and document.project is project and document.path == path:
                 before, size = document.contents, (result.picture.width, result.picture.height)
                 text = "Erase" if mark.name is None else _STEPS[job]
-                document.edit(text, lambda contents: with_mark(contents, job, mark, *size))
+
+                def marked(contents: Contents) -> Contents:
+                    contents = with_mark(contents, job, mark, *size)
+                    return with_draft_from_result(contents) if copies_result and job == "truth" else contents
+
+                document.edit(text, marked)
                 if job != "teach" and mark.points and document.contents is not before:
                     self.unseen.append(mark)
 

@@ -6,7 +6,7 @@ from PySide6.QtWidgets import QWidget
 
 from ...core.labels.classes import add_class, edit_class
 from ...core.model.recipe import NONE, Recipe
-from ...core.model.text import score_text
+from ...core.model.text import score_text, sentence
 from ...jobs.learn.verdict import advice_on
 from ...project.brush import with_class_renamed, without_class
 from ..canvas.brush import Brush
@@ -66,7 +66,7 @@ class ClassesPanel(QWidget):
         self._hint.setVisible(not parts)
         self.table.setVisible(bool(parts))
         advice = advice_on(frame.recipe) if frame else ""
-        self.verdict.setText(f"{advice[:1].upper()}{advice[1:]}.")
+        self.verdict.setText(sentence(advice))
         self.verdict.setVisible(bool(advice))
         self._details.setVisible(active is not None)
         self.add.setEnabled(frame is not None)

@@ -10,7 +10,7 @@ from PySide6.QtGui import QAction
 from PySide6.QtWidgets import QGridLayout, QWidget
 
 from ...core.model.recipe import NONE, Merge, TruthRules
-from ...core.model.text import score_text
+from ...core.model.text import score_text, sentence
 from ...core.scoring.meaning import TruthClass
 from ...core.scoring.metrics import ClassScore
 from ...files.formats import READABLE
@@ -46,10 +46,6 @@ def _swappable(frame: Frame) -> TruthClass | None:
     scored = [each for each in frame.truth_classes if not each.ignored]
     objects = [each for each in scored if each.is_object]
     return objects[0] if len(scored) == 2 and len(objects) == 1 and not objects[0].instances else None
-
-
-def _sentence(note: str) -> str:
-    return f"{note}." if note.startswith("k ") else f"{note[0].upper()}{note[1:]}."
 
 
 def _cells(frame: Frame, scored: ClassScore) -> list[Cell]:
@@ -160,7 +156,7 @@ class TruthPanel(DropArea):
         self.subject.setText(score.subject)
         self._swap_button.setVisible(_swappable(frame) is not None)
         self.table.display(_COLUMNS, [_cells(frame, scored) for scored in _rows(frame)])
-        notes = " ".join(map(_sentence, frame.comparison.notes))
+        notes = " ".join(map(sentence, frame.comparison.notes))
         self.notes.setText(notes)
         self.notes.setVisible(bool(notes))
         self._split_button.setVisible(any(len(each.values) > 1 for each in frame.truth_classes))

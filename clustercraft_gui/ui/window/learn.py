@@ -2,7 +2,6 @@
 
 import textwrap
 from collections.abc import Callable
-from functools import partial
 from pathlib import Path
 
 from PySide6.QtCore import QObject
@@ -10,6 +9,7 @@ from PySide6.QtGui import QAction
 from PySide6.QtWidgets import QWidget
 
 from ...core.model.recipe import Recipe
+from ...core.model.text import sentence
 from ...files.projects.contents import Contents
 from ...jobs.learn.verdict import advice_on, describe_validation
 from ...project.learning import Proposal, propose, with_learned
@@ -40,7 +40,7 @@ class LearnActions(QObject):
             document.tell("A recipe for the earlier images was dropped, since others are open now.")
             return False
         reasons = [objection] if objection else []
-        if document.recipe != started.recipe and not started.needs_teaching:
+        if document.recipe != started.recipe:
             reasons.append("It replaces the changes made while it was being fitted.")
         then, now = started.album.images, document.contents.album.images
         if (then.masks, then.strokes, then.regions) != (now.masks, now.strokes, now.regions):
@@ -63,10 +63,16 @@ class LearnActions(QObject):
 
     def _learn(self) -> None:
         document = self._document
-        project, started = document.project, document.contents
+        project, taught = document.project, document.taught_contents()
+        chosen, survey, result = self._chosen(), document.survey, document.snapshot()
         fixed = {name for name, keep in self.keep.items() if keep.isChecked()}
 
-        def adopt(proposal: Proposal) -> None:
+        def work() -> tuple[Contents, Proposal]:
+            started = taught()
+            return started, propose(started, chosen, fixed, survey, result)
+
+        def adopt(outcome: tuple[Contents, Proposal]) -> None:
+            started, proposal = outcome
             learned = proposal.learned
             if not self._may_adopt(project, started, proposal.objection):
                 return
@@ -78,9 +84,8 @@ class LearnActions(QObject):
             if notes:
                 words += f" Note: {textwrap.shorten(notes, _LONGEST_NOTE, placeholder='…')}"
             if advice:
-                document.complain(f"{advice[0].upper()}{advice[1:]}. {words}")
+                document.complain(f"{sentence(advice)} {words}")
             else:
                 document.conclude(words)
 
-        work = partial(propose, started, self._chosen(), fixed, document.survey, document.snapshot())
         document.jobs.submit(LEARNING, work, adopt)

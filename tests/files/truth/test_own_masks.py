@@ -2,6 +2,8 @@ import numpy as np
 import pytest
 
 from clustercraft_gui import Recipe
+from clustercraft_gui.core.model.recipe import TruthRules
+from clustercraft_gui.core.scoring.meaning import truth_classes
 from clustercraft_gui.files.images.reading import read_picture
 from clustercraft_gui.files.truth.own_masks import write_draft
 from clustercraft_gui.files.truth.reading import ClassMasks, read_truth
@@ -18,6 +20,9 @@ CLASSES = leaf()[1]
         np.uint8([0, 128, 255])[CLASSES],
         np.uint16([0, 300, 7000])[CLASSES],
         np.uint8([(0, 0, 0, 0), (0, 0, 0, 255), (255, 0, 0, 255)])[CLASSES],
+        np.uint8([(0, 0, 0, 255), (255, 255, 255, 255), (0, 0, 0, 0)])[CLASSES],
+        np.uint8([0, 1, 255])[CLASSES],
+        CLASSES * 0,
         None,
     ],
 )
@@ -36,3 +41,7 @@ def test_a_mask_that_is_drawn_on_and_saved_keeps_its_values(tmp_path, mask):
         np.array([f"{own.value} {own.name} {own.colour}" for own in each.values])[each.raster] for each in (old, new)
     ]
     assert np.array_equal(*described) and not new.is_own_result
+    roles = [
+        {(c.name, c.background, c.ignored) for c in truth_classes(each.values, TruthRules())} for each in (old, new)
+    ]
+    assert roles[0] == roles[1]

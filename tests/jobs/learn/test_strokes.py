@@ -112,7 +112,7 @@ def test_masks_and_strokes_teach_together(tmp_path):
     save(np.uint8([0, 3, 1, 2])[strokes_on(leaf(0)[1], 6)], tmp_path / "strokes/leaf0.png")
     learned = learn(images, masks, strokes=tmp_path / "strokes", by="colour", k=8)
     assert learned.recipe.class_names == ("class 3", "class 1", "class 2") and len(learned.images) == 3
-    assert learned.validation.jaccard > 0.98
+    assert learned.validation.jaccard > 0.98 and learned.recipe.validation.on_strokes
 
 
 @pytest.mark.parametrize("by", ["colour", "texture"])
@@ -168,3 +168,22 @@ def test_a_label_file_that_is_used_as_a_mask_says_so(tmp_path, cli):
     _, output, errors = cli("segment", image, "--truth", labels, "--scores", tmp_path / "scores.csv")
     assert "began as a ClusterCraft result" in errors
     assert all("mask made from a result" in text for text in (output, (tmp_path / "scores.csv").read_text()))
+
+
+def test_a_mask_that_is_mostly_ignored_is_still_a_mask(tmp_path):
+    for number in range(3):
+        pixels, classes = leaf(number, spot=False, noise=35)
+        classes[:, 58:] = 9
+        save(pixels, tmp_path / f"images/{number}.png")
+        save(classes, tmp_path / f"masks/{number}.png")
+    assert learn(tmp_path / "images", tmp_path / "masks", ignore=9, k=16, lightness=1).recipe.cleanup.smooth
+
+
+def test_what_cannot_be_learned_from_is_skipped_with_a_note(tmp_path):
+    for number, bands in enumerate((7, 7, 6, 7)):
+        save_bands(spectra(number, bands)[0], tmp_path / f"images/{number}.tif")
+        save(strokes_on(leaf(number)[1], 6), tmp_path / f"strokes/{number}.png")
+    (tmp_path / "strokes/3.png").write_bytes(b"\x89PNG")
+    learned = learn(tmp_path / "images", strokes=tmp_path / "strokes", by="bands")
+    assert [note[:13] for note in learned.notes[:2]] == ["3.tif skipped", "2.tif skipped"]
+    assert len(learned.images) == 2 and learned.validation.jaccard > 0.95

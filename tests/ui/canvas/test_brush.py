@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from PySide6.QtCore import QPointF, Qt
 
-from clustercraft_gui import apply, segment
+from clustercraft_gui import apply, save_recipe, segment
 from tests.scenes import jaccard, leaf, leaf_folder, load, save, weave
 
 SOIL, LEAF, SPOT = ((80, 70), (110, 75)), ((25, 25), (25, 45)), ((38, 35), (42, 35))
@@ -149,15 +149,11 @@ def test_learning_from_strokes_keeps_each_score_in_sight(folder):
     classes = folder.side.classes
     assert all(float(cells[-1].text) < 0.4 for cells in classes.table.rows)
     assert "scored poorly" in folder.message and "scored poorly" in classes.verdict.text()
-    assert "on the strokes" in folder.window.filmstrip.summary.text()
+    assert "on strokes" in folder.window.filmstrip.summary.text()
 
 
 def test_a_stroke_adds_to_the_masks_that_were_learned_from_and_to_no_others(app, tmp_path):
-    leaf_folder(tmp_path / "set", count=4)
-    app.drop(tmp_path / "set")
-    app.window.filmstrip.strip.item(1).setSelected(True)
-    app.window.filmstrip.learning.keep["by"].setChecked(True)
-    app.trigger(app.window.filmstrip.learn)
+    learn_two_of_four(app, tmp_path / "set")
     app.trigger(app.window.filmstrip.previous)
     recipe = app.paint(0, *SOIL).recipe
     assert [(each.name, each.taught_by) for each in recipe.learned_from] == [
@@ -271,3 +267,82 @@ def test_a_ground_truth_cannot_be_saved_over_its_photo(one):
     one.answer("file_to_save", one.document.path)
     one.trigger(one.side.classes.brush.save)
     assert np.array_equal(load(one.document.path), leaf()[0]) and one.document.contents.photo.draft
+
+
+def learn_two_of_four(app, folder):
+    leaf_folder(folder, count=4)
+    app.drop(folder)
+    app.window.filmstrip.strip.item(1).setSelected(True)
+    app.window.filmstrip.learning.keep["by"].setChecked(True)
+    return app.trigger(app.window.filmstrip.learn).recipe
+
+
+def test_strokes_replace_a_recipe_from_a_file_only_once_every_class_has_some(one, tmp_path):
+    made = segment(leaf(3)[0], k=3, classes={"leaf": [(60, 150, 50)], "rust": [(230, 200, 40)]}).frozen_recipe()
+    save_recipe(made, tmp_path / "r.json")
+    one.drop(tmp_path / "r.json")
+    one.paint(1, *LEAF)
+    assert one.paint(0, *SOIL).recipe == made and "“rust”" in one.window.tools.hint
+    assert one.paint(2, *SPOT).recipe.is_taught and "replaced" in one.message
+
+
+def test_a_stroke_keeps_the_learned_masks_through_a_refit_and_leaves_the_classes_as_they_are(app, tmp_path):
+    learn_two_of_four(app, tmp_path / "set")
+    app.choose(app.window.filmstrip.mode, "alone")
+    app.paint(1, *LEAF)
+    app.trigger(app.side.classes.add)
+    names = app.document.recipe.class_names
+    assert app.paint(0, *SOIL).recipe.class_names == names and (labels(app) == 2).sum() == 253
+
+
+def test_a_mask_that_has_changed_teaches_as_it_is_now(app, tmp_path):
+    learn_two_of_four(app, tmp_path / "set")
+    app.trigger(app.window.filmstrip.previous)
+    app.paint(0, *SOIL)
+    for number in (0, 1):
+        save(np.uint8([0, 2, 1])[leaf(number)[1]], tmp_path / f"set/masks/leaf{number}_mask.png", optimize=True)
+    assert app.paint(0, (5, 80), (9, 80)).class_labels[35, 35] == 2
+
+
+@pytest.mark.parametrize("undone_by", ["removing the photo", "excluding it", "clearing all"])
+def test_a_stroke_that_is_gone_no_longer_teaches(folder, undone_by):
+    teach(folder)
+    folder.trigger(folder.window.filmstrip.next)
+    folder.window.tools.brush.adjust(size=25)
+    assert folder.paint(1, (100, 15), (100, 75)).classes[1].share > 0.5
+    if undone_by == "removing the photo":
+        assert folder.trigger(folder.window.filmstrip.remove).classes[1].share < 0.2
+    elif undone_by == "excluding it":
+        assert folder.exclude(80, 0.1, 119.9, 89.9).classes[1].share < 0.3
+    else:
+        for action in (folder.side.classes.brush.clear, folder.window.filmstrip.previous) * 2:
+            folder.trigger(action)
+        assert not labels(folder).any()
+
+
+def test_a_painted_photo_that_was_resized_stops_nothing(folder):
+    teach(folder)
+    first = folder.document.path
+    folder.trigger(folder.window.filmstrip.next)
+    teach(folder)
+    save(leaf()[0][:50], first)
+    assert len(folder.paint(0, (5, 80), (9, 80)).recipe.learned_from) == 1 and "leaf0.png skipped" in folder.message
+    assert "another size" in folder.trigger(folder.window.filmstrip.previous).doubts[-1]
+    assert not folder.trigger(folder.side.classes.brush.clear).painting
+
+
+def test_a_ground_truth_that_is_filled_from_the_result_says_so(one):
+    teach(one)
+    panel = one.side.classes.brush
+    for action in (panel.jobs["truth"], panel.starts["blank"], panel.fill):
+        one.trigger(action)
+    assert one.click_pixel(25, 35).jaccard == 1 and "from a result" in one.side.truth.basis.text()
+
+
+def test_learning_asks_before_it_replaces_an_edit_even_if_a_stroke_was_waiting(folder):
+    teach(folder)
+    asked = folder.answer("confirm", False)
+    folder.paint(0, (5, 80), (9, 80), wait=False)
+    folder.window.filmstrip.learn.trigger()
+    folder.side.classes.table.edited.emit(0, 3, False)
+    assert not folder.settle().recipe.classes[0].counted and asked
