@@ -21,10 +21,17 @@ from ..files.recipes import refuse_other_than_recipe, save_recipe
 from ..jobs import api
 from ..jobs.export import EXPORTS, check_export, export_result
 from ..jobs.learn.verdict import describe_validation
-from ..jobs.options import Options
+from ..jobs.options import MaskOptions, Options
 from ..jobs.report import cluster_table, describe_settings, result_json, score_json, score_table
 from ..jobs.segment.result import derive
 from .parser import EXPORT_OPTIONS, values
+
+
+def _mask_options(arguments: Namespace) -> MaskOptions:
+    merges = [Merge(tuple(values(group)), name) for name, group in arguments.merge or ()]
+    return cast(
+        MaskOptions, {name: getattr(arguments, name) for name in MaskOptions.__annotations__} | {"merge": merges}
+    )
 
 
 def _options(arguments: Namespace) -> Options:
@@ -32,8 +39,7 @@ def _options(arguments: Namespace) -> Options:
     classes: dict[str, str] = {}
     for name, colours in arguments.classes or ():
         classes[name] = f"{classes[name]},{colours}" if name in classes else colours
-    merges = [Merge(tuple(values(group)), name) for name, group in arguments.merge or ()]
-    return cast(Options, options | {"classes": classes, "merge": merges})
+    return cast(Options, options | {"classes": classes, **_mask_options(arguments)})
 
 
 def _named_files(arguments: Namespace) -> list[Path]:
@@ -92,7 +98,8 @@ def segment(arguments: Namespace) -> int:
     picture, lens = result.picture, "" if result.by == "colour" else f", by {result.by}"
     print(f"{picture.name}: {picture.width} x {picture.height} pixels, k = {result.k}{lens}")
     print(f"{result.run.outcome} ({len(result.run.steps) - 1} iterations, {result.iterations} of them exact)\n")
-    _print_table(cluster_table(result))
+    # A learned class has too many clusters to list.
+    _print_table([row[:-1] if arguments.strokes or result.recipe.is_taught else row for row in cluster_table(result)])
     if result.score:
         print(f"\nJaccard {_jaccard(result.score)} ({result.score_basis}), {result.score.subject}\n")
         _print_table(score_table(result))
@@ -144,7 +151,9 @@ def learn(arguments: Namespace) -> int:
 
 def apply(arguments: Namespace) -> int:
     switches = {name: getattr(arguments, name) for name in ("overlays", "overwrite", "all_images")}
-    batch = api.apply(arguments.recipe, arguments.images, arguments.output, arguments.truth, **switches)
+    batch = api.apply(
+        arguments.recipe, arguments.images, arguments.output, arguments.truth, **switches, **_mask_options(arguments)
+    )
     _note(batch.notes)
     for row in batch.rows:
         if row.problem or row.doubts:

@@ -171,7 +171,7 @@ def build_parser() -> argparse.ArgumentParser:
     apply.add_argument("recipe", metavar="RECIPE", help="a recipe, or a project that the window saved")
     apply.add_argument("images", nargs="+", metavar=inputs)
     apply.add_argument("-o", "--output", required=True, metavar="FOLDER", help="where the table and labels go")
-    apply.add_argument("--truth", metavar="FOLDER", help="masks to score against: a folder or a wildcard")
+    _add_truth(apply, "FOLDER", "masks to score against: a folder or a wildcard")
     apply.add_argument("--overlays", action="store_true", help="also write each photo with its labels over it")
 
     for command in (learn, apply):

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
-from typing import Unpack
+from typing import Unpack, cast
 
 from ..core.drawing.styles import View
 from ..core.model.drawing import Painting
@@ -30,6 +30,7 @@ from .learn.examples import under
 from .learn.learn import Learned, learn_recipe, lenses_to_try, notes_on_skipped
 from .learn.tutor import Tutor
 from .options import (
+    MaskOptions,
     Options,
     base_recipe,
     drawn_on,
@@ -39,6 +40,7 @@ from .options import (
     with_default_lens,
     with_named_classes,
 )
+from .remeasure import refuse_losing_corrections
 from .segment.frame import Frame
 from .segment.result import Result, derive
 from .segment.source import Source
@@ -341,6 +343,7 @@ def apply(
     overlays: bool = False,
     overwrite: bool = False,
     all_images: bool = False,
+    **mask_options: Unpack[MaskOptions],
 ) -> batch.Batch:
     """Measures many images with one recipe, and writes `measurements.csv` and a label file for each.
 
@@ -351,8 +354,9 @@ def apply(
         output: The folder to write to. An earlier batch there is replaced whole.
         truth: Masks to score against: a folder, a wildcard, a COCO file, or "none".
         overlays: Also write each photo with its labels over it.
-        overwrite: Also replace files in `output` that no batch wrote.
+        overwrite: Also replace files in `output` that no batch wrote, or that hold corrections.
         all_images: Take no image among the inputs for a mask.
+        mask_options: `background`, `ignore`, `keep`, `merge` and `instances`, as for `segment`.
 
     Returns:
         A Batch, with `rows` (each has `file`, `status`, `parts` and `jaccard`), `notes`, and the held-out `jaccard`.
@@ -361,6 +365,8 @@ def apply(
     Raises:
         FileError: The recipe cannot be read, there are no images, or the output cannot be written.
     """
+    if unknown := mask_options.keys() - MaskOptions.__annotations__.keys():
+        raise TypeError(f"Unknown option {min(unknown)!r}.")
     file = None if isinstance(recipe, Recipe) else Path(recipe)
     saved = read_project(file) if file and is_project(file) else None
     chosen = _with_model_ready(saved.contents.recipe if saved else base_recipe({"recipe": recipe}))
@@ -374,5 +380,8 @@ def apply(
         chosen, found = recipe_to_apply(project), replace(found, regions=own.regions, paintings=own.paintings)
         if truth is None and own.masks:
             found, hints = with_own_masks(found, project.album)
+    if not overwrite:
+        refuse_losing_corrections(Path(output), found)
+    chosen = base_recipe(cast(Options, {"recipe": chosen, **mask_options}))
     done = batch.apply(chosen, found, Path(output), overlays=overlays, overwrite=overwrite, recipe_file=file)
     return replace(done, notes=(*done.notes, *hints))

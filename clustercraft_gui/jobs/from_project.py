@@ -73,7 +73,11 @@ def taught_recipe(contents: Contents, tutor: Tutor, levels: Levels | None, sourc
         recipe.axes,
         recipe.anchors,
     )
-    return replace(taught, recipe=recipe) if is_same else taught
+    if is_same:
+        return replace(taught, recipe=recipe)
+    # One more stroke seldom mends a poor recipe, so its warning must not vanish.
+    kept = replace(recipe.validation, is_earlier=True) if recipe.validation and is_of_own_strokes(contents) else None
+    return replace(taught, recipe=replace(taught.recipe, validation=kept))
 
 
 def recipe_to_apply(contents: Contents) -> Recipe:

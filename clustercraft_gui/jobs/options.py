@@ -29,7 +29,17 @@ BandList = str | int | Iterable[int]
 Outline = Sequence[float] | Sequence[Sequence[float]]
 
 
-class Options(TypedDict, total=False):
+class MaskOptions(TypedDict, total=False):
+    """What the values of a mask mean."""
+
+    background: Value | None
+    ignore: Value | Iterable[Value] | None
+    keep: Value | Iterable[Value] | None
+    merge: Mapping[str, Iterable[Value]] | Iterable[Iterable[Value]] | None
+    instances: bool | None
+
+
+class Options(MaskOptions, total=False):
     """Named as on the command line. None leaves a value as the recipe has it."""
 
     recipe: Recipe | PathLike | None
@@ -53,11 +63,6 @@ class Options(TypedDict, total=False):
     include: Iterable[Outline] | None
     exclude: Iterable[Outline] | None
     scale: tuple[float, float, str] | None
-    background: Value | None
-    ignore: Value | Iterable[Value] | None
-    keep: Value | Iterable[Value] | None
-    merge: Mapping[str, Iterable[Value]] | Iterable[Iterable[Value]] | None
-    instances: bool | None
 
 
 def _plain(value: Any) -> Any:

@@ -1,13 +1,16 @@
 """Brings one image of a finished batch up to date, after it was corrected."""
 
+import csv
 from dataclasses import replace
 from pathlib import Path
 
+from ..core.model.drawing import UNPAINTED
 from ..core.model.recipe import Levels, Recipe
 from ..core.runtime.errors import FileError
 from ..core.runtime.progress import watching
+from ..files.access import ForeignFileError
 from ..files.exports.batch_folder import amending
-from ..files.exports.names import MEASUREMENTS, OVERLAYS
+from ..files.exports.names import BATCH_MARKER, MEASUREMENTS, OVERLAYS
 from ..files.exports.tables import read_table, write_table
 from ..files.sets.image_set import ImageSet
 from .batch import SCORED_BEFORE, Batch, Measurement, in_unit, measure_image, with_overlay
@@ -51,3 +54,17 @@ def remeasure(
         with watching(None):
             place.finish()
     return replace(row, labels=labels)
+
+
+def refuse_losing_corrections(folder: Path, found: ImageSet) -> None:
+    """A recipe alone knows nothing of the corrections in an earlier batch, and would undo them."""
+    table = folder / MEASUREMENTS
+    if not (table.is_file() and (folder / BATCH_MARKER).is_file()):
+        return
+    try:
+        header, *rows = read_table(table)
+    except (FileError, OSError, ValueError, csv.Error):
+        return  # no batch wrote it like that, which is refused later
+    corrected = sum(header[-1:] == ["corrected"] and row[-1:] == ["yes"] for row in rows)
+    if corrected > sum(bool(found.paintings.get(image, UNPAINTED).corrections) for image in found.images):
+        raise ForeignFileError("replace", table, "it has corrections that only its project holds")

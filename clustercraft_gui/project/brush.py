@@ -67,12 +67,6 @@ def with_mark(contents: Contents, job: Job, mark: Mark, width: int, height: int)
     return with_drawing(contents, job, drawing.with_mark(mark))
 
 
-def with_draft_from_result(contents: Contents) -> Contents:
-    """For when a region of the result has been copied into it."""
-    draft = contents.photo.draft if contents.photo else None
-    return with_current_photo(contents, draft=replace(draft, from_result=True)) if draft else contents
-
-
 def _lessons(contents: Contents) -> object:
     photos = (photo for photo in contents.album.photos if photo.painting.strokes or photo.teaches)
     numbers = {name: str(number) for number, name in enumerate(contents.recipe.class_names)}  # a new name is no news

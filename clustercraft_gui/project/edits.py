@@ -26,9 +26,9 @@ def with_recipe(contents: Contents, recipe: Recipe) -> Contents:
 
 
 def with_other_lens(contents: Contents, recipe: Recipe) -> Contents:
-    """Classes that were made of clusters go with their lens. Painted ones stay, and are learned anew."""
+    """Classes that were made of clusters go with their lens. Taught ones stay, and are learned anew."""
     earlier = contents.recipe
-    if not (earlier.classes and not recipe.classes and contents.album.images.strokes):
+    if not (earlier.classes and not recipe.classes and contents.album.has_lessons):
         return with_recipe(contents, recipe)
     return replace(with_recipe(contents, replace(recipe, classes=earlier.classes)), needs_teaching=True)
 

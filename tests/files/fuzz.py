@@ -131,6 +131,9 @@ def as_project(document):
 def use_project(path):
     saved = read_project(path)
     write_project(saved, path.with_name("again.clustercraft"))
+    for photo in saved.contents.album.photos:
+        for drawing in (*photo.painting.drawings, *([photo.draft.drawing] if photo.draft else [])):
+            drawing.raster(sorted(drawing.names), 120, 90)
     if saved.table:
         photo_changes(saved.table, saved.contents.album, saved.fingerprints)
 
@@ -167,7 +170,7 @@ def use_image(path):
 def main(cases):
     warnings.simplefilter("error")
     recipes = [json.loads(path.read_text()) for path in sorted(FIXTURES.glob("recipe-v*.json"))]
-    tiffs, archive = tiff_files(), (FIXTURES / "project-v1.clustercraft").read_bytes()
+    tiffs, archive = tiff_files(), (FIXTURES / "project-v3.clustercraft").read_bytes()
     project = json.loads(zipfile.ZipFile(io.BytesIO(archive)).read("project.json"))
     targets = {
         "recipe": (lambda random: mutate(random.choice(recipes), random), use_recipe),

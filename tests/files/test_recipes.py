@@ -22,7 +22,15 @@ def test_a_file_of_each_version_opens_whole(tmp_path, version):
     assert load_recipe(tmp_path / "again.json") == work.recipe
 
 
-@pytest.mark.parametrize(("name", "pixels"), [("v3", [7039, 1961]), ("v3-content", [81360, 115347, 43293])])
+@pytest.mark.parametrize(
+    ("name", "pixels"),
+    [
+        ("v3", [7039, 1961]),
+        ("v3-content", [81360, 115347, 43293]),
+        ("v4", [8839, 1708, 253]),
+        ("v4-content", [0, 39306, 77046]),
+    ],
+)
 def test_a_saved_lens_still_sees_the_same(name, pixels, model):
     work = load_linked_recipe(FIXTURES / f"recipe-{name}.json")
     # Processors round differently.

@@ -113,6 +113,7 @@ class Validation:
     by_class: tuple[float | None, ...] = ()
     on_strokes: bool = False  # only painted pixels could be scored, and those are the easy ones
     on_own_results: bool = False  # some masks began as results of ours
+    is_earlier: bool = False  # strokes have changed the recipe since
 
     def __post_init__(self) -> None:
         require(all(0 <= (each or 0) <= 1 for each in (self.jaccard, *self.by_class)), "A Jaccard is from 0 to 1.")
@@ -220,7 +221,8 @@ class Recipe:
     def _decides_score(self) -> object:
         shown_bands = None if self.settings.by == "bands" else self.shown_bands
         labelling = self.centroids, self.axes, shown_bands, self.levels, self.class_anchors, self.cleanup, self.region
-        return labelling, [own.truth for own in self.classes], self.truth
+        is_of_masks = not (self.validation and self.validation.on_strokes)
+        return labelling, is_of_masks and ([own.truth for own in self.classes], self.truth)
 
     def edited_from(self, earlier: "Recipe") -> "Recipe":
         """A validation lasts through renaming and recolouring, but not once the recipe labels differently."""

@@ -61,6 +61,11 @@ class Album:
         return {photo.path: photo for photo in self.photos}
 
     @lazy
+    def has_lessons(self) -> bool:
+        """Whether there are strokes, or masks that were learned from, to teach a recipe anew."""
+        return any(photo.painting.strokes or (photo.teaches and photo.mask) for photo in self.photos)
+
+    @lazy
     def images(self) -> ImageSet:
         """The form in which jobs take them."""
         return ImageSet(

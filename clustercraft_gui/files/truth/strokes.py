@@ -2,14 +2,15 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from pathlib import Path
+from itertools import chain
 
 from ...core.model.colours import distinct_colour, is_grey
 from ...core.model.drawing import Drawing
 from ...core.model.picture import Picture
 from ...core.model.recipe import NONE, OTHER, PixelClass
 from ...core.runtime.errors import FileError
-from ...core.scoring.ground_truth import TRANSPARENT, TruthValue, ValueSet
+from ...core.scoring.ground_truth import TRANSPARENT, WHITE, TruthValue, ValueSet
+from ...core.scoring.mask_noise import NotAMaskError
 from ..access import UnusableFileError
 from ..images.reading import ImageLike
 from .reading import ClassMasks, read_truth
@@ -26,18 +27,36 @@ class Strokes:
     notes: tuple[str, ...]
 
 
+def _canvas(values: Sequence[TruthValue]) -> TruthValue | None:
+    """The value of what is not painted. On a transparent layer or a white sheet, black is a colour to paint with."""
+    pixels, border = sum(own.tally.pixels for own in values), sum(own.tally.border for own in values)
+    return next(
+        chain(
+            (own for own in values if own.value == TRANSPARENT),
+            (
+                own
+                for own in values
+                if own.colour == WHITE and own.tally.pixels > pixels / 2 and own.tally.border > border / 2
+            ),
+            (own for own in values if own.value in ("0", "background")),
+        ),
+        None,
+    )
+
+
 def read_strokes(image: ImageLike | ClassMasks, picture: Picture) -> Strokes:
     try:
         truth = read_truth(image, picture)
     except UnusableFileError as error:
-        raise UnusableFileError("use the strokes", Path(error.path), error.cause) from error
-    # On a transparent layer, black is a colour to paint with.
-    is_layer = any(value.value == TRANSPARENT for value in truth.values)
-    blank = [own.value == TRANSPARENT if is_layer else own.value in ("0", "background") for own in truth.values]
-    painted = [place for place, is_blank in enumerate(blank) if not is_blank]
+        advice = "; paint with a hard brush on an empty layer, and save that alone" * isinstance(
+            error.__cause__, NotAMaskError
+        )
+        raise UnusableFileError("use the strokes", error.path, error.cause + advice) from error
+    canvas, notes = _canvas(truth.values), [note.replace("mask", "strokes") for note in truth.notes]
+    painted = [place for place, own in enumerate(truth.values) if own is not canvas]
+    notes += ["white is taken for where nothing is painted"] if canvas and canvas.colour == WHITE else []
     drawing = Drawing.of(truth.raster, {place: str(number) for number, place in enumerate(painted)})
-    notes = tuple(note.replace("mask", "strokes") for note in truth.notes)
-    return Strokes(tuple(truth.values[place] for place in painted), drawing, notes)
+    return Strokes(tuple(truth.values[place] for place in painted), drawing, tuple(notes))
 
 
 def classes_of(strokes: Sequence[Strokes]) -> tuple[tuple[PixelClass, ...], list[Drawing]]:

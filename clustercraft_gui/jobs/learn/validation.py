@@ -32,7 +32,7 @@ from .teaching import USUAL_K, TooFewClassesError, matched, overlap_of, teach, t
 _KS = (16, 32, 64, 128)
 _SPECK_SHARES = (0.0005, 0.002, 0.008)  # of an image's pixels
 _FINALISTS = 3
-_NEARLY_EQUAL = 0.01
+_NEARLY_EQUAL, _CLEAR_LEAD = 0.01, 0.05
 # Gains of red, green and blue in linear light: about two thirds of a stop either way, warmer or cooler.
 _OTHER_LIGHTS = ((0.7, 0.63, 0.55), (1.4, 1.6, 1.8), (0.55, 0.63, 0.7), (1.8, 1.6, 1.4))
 
@@ -174,7 +174,10 @@ class Validator:
     def _better_lens(self, rival: Candidate, usual: Candidate) -> Candidate:
         """A few images rank lenses badly. So the rival must win clearly, or else be as good in other light too."""
         lead, noise = rival.jaccard - usual.jaccard, math.hypot(rival.standard_error, usual.standard_error)
-        if lead > max(noise, _NEARLY_EQUAL):
+        gaps = [
+            (own.jaccard or 0) - (other.jaccard or 0) for own, other in zip(rival.scores, usual.scores, strict=True)
+        ]
+        if lead > max(noise, _NEARLY_EQUAL) or (lead > _CLEAR_LEAD and min(gaps) > -_NEARLY_EQUAL):
             return rival
         if lead < 0:
             return usual

@@ -3,6 +3,7 @@
 from ...core.model.recipe import Recipe, Validation
 from ...core.model.text import score_text
 
+_EARLIER = " before the latest strokes"
 _POOR, _POOR_ON_STROKES = 0.5, 0.75
 
 
@@ -12,7 +13,7 @@ def is_poor(jaccard: float | None, validation: Validation) -> bool:
 
 def describe_validation(validation: Validation, digits: int = 3) -> str:
     where = " on strokes" * validation.on_strokes + " on masks made from results" * validation.on_own_results
-    return f"Cross-validated Jaccard {score_text(validation.jaccard, digits)}{where}"
+    return f"Cross-validated Jaccard {score_text(validation.jaccard, digits)}{where}{_EARLIER * validation.is_earlier}"
 
 
 def advice_on(recipe: Recipe) -> str:
@@ -32,4 +33,6 @@ def advice_on(recipe: Recipe) -> str:
         return ""
     more = "paint every class on more images" if validation.on_strokes else "add masks or strokes on more images"
     other = "check that the classes are marked alike on all" if recipe.settings.by == "content" else "learn by content"
+    if validation.is_earlier:
+        return f"{verdict}; learn again to see whether the new strokes help"
     return f"{verdict}; {more}, or {other}"

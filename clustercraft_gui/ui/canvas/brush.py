@@ -10,9 +10,8 @@ from ...core.labels.painting import region_at
 from ...core.model.colours import Colour
 from ...core.model.drawing import MAX_RADIUS, Mark, Patch
 from ...core.model.region import Point
-from ...files.projects.contents import Contents
 from ...jobs.from_project import awaited_classes
-from ...project.brush import Job, with_draft_from_result, with_first_classes, with_mark, without_unused_classes
+from ...project.brush import Job, with_first_classes, with_mark, without_unused_classes
 from ...project.drafts import inks_for
 from ..document import Document, Tool
 from ..workers import Worker
@@ -69,11 +68,13 @@ class Brush(QObject):
     @property
     def hint(self) -> str:
         """What to do next."""
-        paint = "Erase" if self.erases else f"Paint “{self.name}”"
+        paint = f"Paint “{self.name}”"
         if self.job == "truth" and not self.colours:
             return "Start the ground truth from blank, from the mask or from the result"
         if self.fills:
             return f"Click a region to {'erase it' if self.erases else f'make it “{self.name}”'}"
+        if self.erases:
+            return "Erase what you have painted with this job. E paints again"
         if self.job == "truth":
             return f"{paint} in the ground truth, and save it when it is right"
         if self.job == "correct":
@@ -149,16 +150,18 @@ class Brush(QObject):
             self.stroke.append(point)
         self.point_at(position)
 
-    def lift(self, position: QPointF) -> None:
+    def lift(self, position: QPointF | None = None) -> None:
         if self.stroke:
-            self.extend(position)
+            if position is not None:
+                self.extend(position)
             mark, self.stroke = Mark(self.name, tuple(self.stroke), max(0.5, self.size / 2)), []
             self._adding()(mark)
             self.moved.emit()
 
-    def fill(self, pixel: tuple[int, int], in_truth: bool) -> None:
-        """Marks the whole region under a pixel, of the result or of the ground truth."""
-        result, add, mark = self._document.result, self._adding(copies_result=not in_truth), Mark(self.name, (pixel,))
+    def fill(self, pixel: tuple[int, int]) -> None:
+        """Marks the whole region under a pixel, of the result or of the ground truth that is being drawn."""
+        in_truth = self.job == "truth"
+        result, add, mark = self._document.result, self._adding(), Mark(self.name, (pixel,))
         if result is None or (result.counted.valid is not None and not result.counted.valid[pixel[::-1]]):
             return
 
@@ -168,7 +171,7 @@ class Brush(QObject):
 
         self._filler.submit("Finding the region", work, add)
 
-    def _adding(self, *, copies_result: bool = False) -> Callable[[Mark], None]:
+    def _adding(self) -> Callable[[Mark], None]:
         """What adds a mark to the photo in view, unless the user has moved on by then."""
         document, job = self._document, self.job
         project, path, result = document.project, document.path, document.result
@@ -177,12 +180,7 @@ class Brush(QObject):
             if job and result and document.project is project and document.path == path:
                 before, size = document.contents, (result.picture.width, result.picture.height)
                 text = "Erase" if mark.name is None else _STEPS[job]
-
-                def marked(contents: Contents) -> Contents:
-                    contents = with_mark(contents, job, mark, *size)
-                    return with_draft_from_result(contents) if copies_result and job == "truth" else contents
-
-                document.edit(text, marked)
+                document.edit(text, lambda contents: with_mark(contents, job, mark, *size))
                 if job != "teach" and mark.points and document.contents is not before:
                     self.unseen.append(mark)
 

@@ -3,7 +3,7 @@
 import math
 from collections.abc import Callable, Hashable, Sequence
 
-from PySide6.QtCore import QEvent, QPointF, QRectF, Qt
+from PySide6.QtCore import QEvent, QPointF, QRectF, Qt, QTimer
 from PySide6.QtGui import (
     QBrush,
     QColor,
@@ -13,6 +13,7 @@ from PySide6.QtGui import (
     QPainter,
     QPaintEvent,
     QPen,
+    QResizeEvent,
     QWheelEvent,
 )
 from PySide6.QtWidgets import QWidget
@@ -53,7 +54,7 @@ class Pane(QWidget):
         self._drawn: Memo[Pixels] = Memo()
         self._pressed: tuple[QPointF, QPointF] | None = None  # on screen, and in the image
         self._dragging = self._wiping = False
-        self.has_wipe, self._is_truth = False, name == TRUTH
+        self.has_wipe = False
         self._brush, self._overlay = (
             tools.brush,
             BrushOverlay(self, document, tools.brush, always=name == ORIGINAL, never=name == TRUTH),
@@ -206,7 +207,7 @@ class Pane(QWidget):
         if self._brush.job:
             self._brush.lift(self.to_image(event.position()))
             if self._brush.fills and not self._dragging and (pixel := self._tools.pixel(pressed[1])):
-                self._brush.fill(pixel, self._is_truth)
+                self._brush.fill(pixel)
         elif not self._dragging:
             extend = event.modifiers() & (Qt.KeyboardModifier.ControlModifier | Qt.KeyboardModifier.ShiftModifier)
             self._tools.click(pressed[1], bool(extend))
@@ -217,6 +218,12 @@ class Pane(QWidget):
         if self._brush.job:
             self.mousePressEvent(event)
         self._tools.close_polygon()
+
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        """The image moves under the pointer, so a stroke that went on would not be where it was meant."""
+        if self._pressed and self._brush.stroke:
+            self._pressed = None
+            QTimer.singleShot(0, self._brush, self._brush.lift)
 
     def leaveEvent(self, event: QEvent) -> None:
         self._document.hovered.emit(None)

@@ -78,16 +78,17 @@ class Stage(QFrame):
         self._hint = ToolHint(document, tools, self)
         document.frame_changed.connect(self._refresh)
         document.view_changed.connect(self._refresh)
+        document.tool_changed.connect(self._arrange)
         tools.brush.picked_up.connect(self.original.setFocus)
 
     def _original_depends_on(self, frame: Frame) -> Hashable:
         job = self._document.tool.job
-        return frame if job in ("correct", "truth") else frame.counted, job
+        return frame if job == "truth" or (job and frame.painting.corrections) else frame.counted, job
 
     def _original_picture(self, frame: Frame, sampling: Sampling) -> Pixels:
-        """While the brush corrects or draws a ground truth, the photo shows what it has done."""
+        """With the brush in hand, the photo shows the corrections, or the ground truth that is being drawn."""
         job, photo = self._document.tool.job, self._document.contents.photo
-        if job == "correct" and frame.corrections is not None:
+        if job in ("teach", "correct") and frame.corrections is not None:
             return draw_marks(sampling, frame.corrections, [part.colour for part in frame.classes])
         if job == "truth" and photo and photo.draft and frame.truth and not frame.truth.path:
             return draw_marks(sampling, frame.truth.raster, [value.colour for value in frame.truth.values[1:]])
@@ -116,6 +117,8 @@ class Stage(QFrame):
         parts = f"{mode}{count_of(frame.k, 'cluster')}{classes}"
         if frame.recipe.is_taught:
             parts = f"{len(frame.classes)} learned classes"
+        if self._document.view.style == "unsure":
+            parts = "unsure where it glows"
         self._details[self.segmented].setText(
             parts + lens + " · corrected" * bool(frame.labelling.painting.corrections)
         )
@@ -134,18 +137,21 @@ class Stage(QFrame):
         if picture is None:
             return
 
+        main = 0 if self._document.tool.job == "truth" else 1  # a ground truth is drawn on the photo
+
         def zooms(cells: list[QRect]) -> float:
             fits = [
                 max(0.0, min(cell.width() / picture.width, (cell.height() - _TITLE) / picture.height)) for cell in cells
             ]
-            return fits[1] * min(fits)
+            return fits[main] * min(fits)
 
         area = self.rect().adjusted(_GAP, _GAP // 2, -_GAP, -_GAP)
         layouts = [_split(area, 2 + self._has_truth, across) for across in (True, False)]
         if self._has_truth:
             third = (area.width() - _GAP) // 3
-            original, truth = _split(QRect(area.x(), area.y(), third, area.height()), 2, across=False)
-            layouts.append([original, area.adjusted(third + _GAP, 0, 0, 0), truth])
+            upper, truth = _split(QRect(area.x(), area.y(), third, area.height()), 2, across=False)
+            large = area.adjusted(third + _GAP, 0, 0, 0)
+            layouts.append([large, upper, truth] if main == 0 else [upper, large, truth])
         for frame, cell in zip(self._frames.values(), max(layouts, key=zooms), strict=False):
             frame.setGeometry(cell)
             if layout := frame.layout():

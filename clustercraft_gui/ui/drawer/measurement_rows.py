@@ -35,8 +35,9 @@ class Line:
 
     @property
     def shown_status(self) -> str:
-        is_corrected = self.row and self.row.corrected and self.status == self.row.status
-        return f"{self.status}; {CORRECTED}" if is_corrected else self.status
+        if not (self.row and self.row.corrected and self.status == self.row.status):
+            return self.status
+        return f"{self.status}; {CORRECTED}" + ", but scored before" * self.row.scored
 
 
 @dataclass(frozen=True)

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from functools import partial
+from pathlib import Path
 
 from PySide6.QtGui import QAction
 from PySide6.QtWidgets import QSizePolicy, QWidget
@@ -10,6 +11,7 @@ from ...core.model.drawing import MAX_RADIUS, Draft
 from ...core.model.text import shown
 from ...files.access import refuse_inputs
 from ...files.formats import LABEL_FORMATS
+from ...files.projects.pasted import is_pasted
 from ...files.truth.own_masks import write_draft
 from ...jobs.segment.result import Result
 from ...project.brush import Job, drawing_for, with_drawing
@@ -143,7 +145,11 @@ class BrushPanel(QWidget):
         document, photo = self._document, self._document.contents.photo
         if not (photo and (draft := photo.draft)):
             return
-        path = dialogs.file_to_save(self, "Save the ground truth", f"{photo.path.stem}_mask", LABEL_FORMATS)
+        masks = photo.files[1:] or sorted(document.contents.album.images.mask_files)
+        folder = next((path.parent for path in (*masks[:1], photo.path) if not is_pasted(path)), Path())
+        path = dialogs.file_to_save(
+            self, "Save the ground truth", str(folder / f"{photo.path.stem}_mask"), LABEL_FORMATS
+        )
         if path is None:
             return
         # Its own mask may be replaced, since the dialog has asked.

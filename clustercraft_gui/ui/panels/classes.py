@@ -7,7 +7,7 @@ from PySide6.QtWidgets import QWidget
 from ...core.labels.classes import add_class, edit_class
 from ...core.model.recipe import NONE, Recipe
 from ...core.model.text import score_text, sentence
-from ...jobs.learn.verdict import advice_on
+from ...jobs.learn.verdict import advice_on, describe_validation
 from ...project.brush import with_class_renamed, without_class
 from ..canvas.brush import Brush
 from ..document import Document, Tool
@@ -47,7 +47,7 @@ class ClassesPanel(QWidget):
         pairing.setStretch(1, 1)
         self._pairing_row = boxed(pairing)
         self._details = boxed(column(row(button(self.recolour), button(self.remove), None), self._pairing_row))
-        buttons = row(button(self.add, text="Add class"), button(self.brush.toggle), self._adopt_button, None)
+        buttons = row(button(self.add, text="Add class"), self._adopt_button, None)
         self.setLayout(column(self._hint, self.table, self.verdict, self.brush, self._details, buttons))
         for signal in (document.frame_changed, document.tool_changed):
             signal.connect(self._refresh)
@@ -63,21 +63,24 @@ class ClassesPanel(QWidget):
         parts = frame.classes if frame else []
         # While its photo cannot be shown, a recipe's classes have names but no numbers.
         self._hint.setText(", ".join(own.name for own in self._document.recipe.classes) or _INVITATION)
-        self._hint.setVisible(not parts)
-        self.table.setVisible(bool(parts))
+        is_drafting = self._brush.job == "truth"  # it has a list of its own
+        self._hint.setVisible(not (parts or is_drafting))
+        self.table.setVisible(bool(parts) and not is_drafting)
         advice = advice_on(frame.recipe) if frame else ""
         self.verdict.setText(sentence(advice))
         self.verdict.setVisible(bool(advice))
         self._details.setVisible(active is not None)
         self.add.setEnabled(frame is not None)
         self.adopt.setEnabled(bool(frame and frame.truth))
-        self._adopt_button.setVisible(self.adopt.isEnabled())
+        self._adopt_button.setVisible(self.adopt.isEnabled() and not self._brush.job)
         if not (frame and parts):
             return
         unit = frame.unit if frame.sizing.pixel_area else None
         columns = [
             Column("Class"),
-            Column(f"{unit}²" if unit else "Pixels", 9, right=True),
+            Column(
+                f"{unit}²" if unit else "Pixels", 8 if unit else len(f"{frame.picture.pixels.size // 3:,}"), right=True
+            ),
             Column("Share", 6, right=True),
             Column("Total", 2, tip="Whether the class is part of the total that shares are of"),
         ]
@@ -98,11 +101,13 @@ class ClassesPanel(QWidget):
                 Column("Score", 4, True, f"The class's Jaccard on {where}photos that were left out in learning")
             )
             for cells, jaccard in zip(rows, validation.by_class, strict=True):
-                cells.append(Cell(score_text(jaccard, 2)))
+                cells.append(
+                    Cell(score_text(jaccard, 2), faded=validation.is_earlier, tip=describe_validation(validation))
+                )
         self.table.display(columns, rows)
         self.table.display_selection([] if active is None else [active])
         self.remove.setEnabled(bool(active))
-        self._pairing_row.setVisible(frame.truth is not None)
+        self._pairing_row.setVisible(frame.truth is not None and not self._brush.job)
         if active is not None and active < len(parts) and frame.truth:
             options = {each.values[0]: each.name for each in frame.truth_classes if not each.ignored}
             self.pairing.offer({"": "Automatic", **options, NONE: "Nothing"})
@@ -162,5 +167,9 @@ class ClassesPanel(QWidget):
 
     def _remove(self) -> None:
         if number := self._active:
+            job = self._brush.job
             self._document.edit("Remove a class", partial(without_class, number=number))
-            self._document.set_tool(Tool())
+            if job and self._document.recipe.classes:
+                self._brush.pick_up(job, number - 1)
+            else:
+                self._document.set_tool(Tool())

@@ -66,8 +66,8 @@ class LensPanel(QWidget):
 
     @property
     def _may_change(self) -> bool:
-        """A frozen recipe would be lost with its lens, unless there are strokes to learn it from again."""
-        return not self._document.recipe.frozen or bool(self._document.contents.album.images.strokes)
+        """A frozen recipe would be lost with its lens, unless it can be taught again."""
+        return not self._document.recipe.frozen or self._document.contents.album.has_lessons
 
     def _refresh(self) -> None:
         recipe, bands = self._document.recipe, self._bands

@@ -116,11 +116,12 @@ class TruthPanel(DropArea):
         headline.setStretch(1, 1)
         headline.addWidget(button(self.remove, "", ""), 0, Qt.AlignmentFlag.AlignTop)
         actions = row(button(self.merge), self._split_button, None, button(tune, text="Find best settings"))
-        self._score: QWidget = boxed(
-            column(headline, row(self.subject, self._swap_button), grid, self.table, self.notes, actions)
-        )
+        self._details = boxed(column(row(self.subject, self._swap_button), grid, self.table, self.notes, actions))
+        self._score: QWidget = boxed(column(headline, self._details))
         self.setLayout(column(self._target, self._score, margins=(14, 12)))
         document.frame_changed.connect(self._refresh)
+        # The brush's controls need the room.
+        document.tool_changed.connect(lambda: self._details.setVisible(not document.tool.job))
         self._refresh()
 
     def _load(self) -> None:

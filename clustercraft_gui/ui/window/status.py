@@ -4,6 +4,7 @@ import time
 from collections.abc import Callable, Sequence
 
 from PySide6.QtCore import QTimer
+from PySide6.QtGui import QGuiApplication
 from PySide6.QtWidgets import QFrame, QProgressBar, QStatusBar
 
 from ...core.model.colours import to_hex
@@ -29,7 +30,8 @@ class Banner(QFrame):
         layout.setStretch(0, 1)
         self.setLayout(layout)
         self._timer = QTimer(self, singleShot=True, interval=8000)
-        self._timer.timeout.connect(self.hide)
+        # It waits for the end of a drag, under which the images would move.
+        self._timer.timeout.connect(lambda: self._timer.start() if QGuiApplication.mouseButtons() else self.hide())
         document.told.connect(self._say)
         document.offered.connect(self._offer)
         document.recipe_changed.connect(self._drop_failure)

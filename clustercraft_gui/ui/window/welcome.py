@@ -7,6 +7,7 @@ from PySide6.QtGui import QAction, QBrush, QIcon, QImage, QImageReader, QPainter
 from PySide6.QtWidgets import QFrame, QToolButton
 
 from ...files.resources import RESOURCES
+from ...project.project import has_work, title_of
 from ...project.shelf import Card
 from ..document import Document
 from ..opening import Opener
@@ -78,6 +79,8 @@ class Welcome(QFrame):
         self._offer.setSizePolicy(policy)
         self._offer.hide()
         self._autosave, self._worker = document.workspace.autosave, Worker(self)
+        self._document, self._opener, self._project = document, opener, document.project
+        document.images_changed.connect(self._look_for_work_on_these)
         invitation = row(None, label("Or try a sample", "muted"), None)
         self.setLayout(
             column(
@@ -92,6 +95,22 @@ class Welcome(QFrame):
 
     def look_for_last_work(self) -> None:
         self._worker.submit("Looking for earlier work", self._autosave.left_behind, self._offer_latest)
+
+    def _look_for_work_on_these(self) -> None:
+        """Someone who opens the same photos again, rather than their project, would think that all is lost."""
+        document, earlier = self._document, self._project
+        project = self._project = document.project
+        if project is earlier or project.file or has_work(project.contents):
+            return
+        title = title_of(project.contents)
+
+        def offer(cards: list[Card]) -> None:
+            card = next((card for card in cards if card.has_work and card.title == title), None)
+            if card and document.project is project:
+                words = f"You have earlier work on {title}, from {time_text(card.time)}."
+                document.offered.emit(words, "Carry on", partial(self._opener.carry_on, card))
+
+        self._worker.submit("Looking for earlier work", self._autosave.left_behind, offer)
 
     def _offer_latest(self, cards: list[Card]) -> None:
         if cards:

@@ -27,7 +27,7 @@ def holds(new, old):
     return len(new) == len(old) and all(map(holds, new, old)) if isinstance(old, list) else new == old
 
 
-@pytest.mark.parametrize(("version", "lens"), [(1, "colour"), (2, "bands")])
+@pytest.mark.parametrize(("version", "lens"), [(1, "colour"), (2, "bands"), (3, "colour")])
 def test_a_file_of_each_version_opens_whole(tmp_path, version, lens):
     fixture = FIXTURE.with_stem(f"project-v{version}")
     saved = read_project(shutil.copy(fixture, tmp_path / "a.clustercraft"))
@@ -39,7 +39,8 @@ def test_a_file_of_each_version_opens_whole(tmp_path, version, lens):
     assert saved.table.rows[first.number].pixels == tuple(np.bincount(leaf()[1].ravel()))
     write_project(saved, tmp_path / "b.clustercraft")
     old = document_in(fixture)
-    old["recipe"]["validation"] = old.pop("validation")
+    if version < 3:
+        old["recipe"]["validation"] = old.pop("validation")
     assert holds(document_in(tmp_path / "b.clustercraft"), old)
 
 
@@ -72,3 +73,21 @@ def test_any_file_name_survives(tmp_path):
     contents = Contents(album=Album(tuple(map(Photo, paths))), current=paths[2])
     write_project(SavedProject(contents), tmp_path / "a.clustercraft")
     assert read_project(tmp_path / "a.clustercraft").contents == contents
+
+
+def test_saved_marks_cover_the_same_pixels():
+    photo = read_project(FIXTURE.with_stem("project-v3")).contents.album.photos[1]
+    drawings = *photo.painting.drawings, photo.draft.drawing
+    assert [np.count_nonzero(each.raster(sorted(each.names), 120, 90)) for each in drawings] == [66, 49, 1961]
+
+
+def test_masks_that_version_2_learned_from_still_teach(tmp_path):
+    document = document_in(FIXTURE) | {"validation": {"jaccard": 0.4, "subject": "object: white"}}
+    document["recipe"]["learned_from"] = [{"name": "leaf0.png", "size": 1, "sha256": "0"}]
+    with zipfile.ZipFile(tmp_path / "a.clustercraft", "w") as archive:
+        archive.writestr("project.json", json.dumps(document))
+    contents = read_project(tmp_path / "a.clustercraft").contents
+    assert (contents.recipe.validation.jaccard, [photo.teaches for photo in contents.album.photos]) == (
+        0.4,
+        [True, False, False],
+    )

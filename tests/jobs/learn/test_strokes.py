@@ -48,6 +48,7 @@ def test_painted_pixels_keep_their_class_against_all_evidence(by):
         lambda strokes: np.uint8([(0, 0, 0), (0, 0, 255), (255, 0, 0)])[strokes],
         lambda strokes: np.uint8([(9, 9, 9, 0), (0, 0, 0, 255), (255, 0, 0, 255)])[strokes],
         lambda strokes: strokes.astype(np.uint16),
+        lambda strokes: np.uint8([(255, 255, 255), (0, 0, 0), (255, 0, 0)])[strokes],
     ],
 )
 def test_strokes_may_be_saved_in_any_usual_way(tmp_path, saved):
@@ -187,3 +188,13 @@ def test_what_cannot_be_learned_from_is_skipped_with_a_note(tmp_path):
     learned = learn(tmp_path / "images", strokes=tmp_path / "strokes", by="bands")
     assert [note[:13] for note in learned.notes[:2]] == ["3.tif skipped", "2.tif skipped"]
     assert len(learned.images) == 2 and learned.validation.jaccard > 0.95
+
+
+def test_a_batch_can_merge_the_classes_of_its_masks(tmp_path, cli):
+    images, masks = leaf_folder(tmp_path, count=3)
+    strokes = strokes_on(leaf()[1], 6).clip(max=2)
+    save_recipe(segment(images / "leaf0.png", strokes=strokes).frozen_recipe(), tmp_path / "r.json")
+    _, output, _ = cli(
+        "apply", tmp_path / "r.json", images, "--truth", masks, "--merge", "1,2", "-o", tmp_path / "out", "--json"
+    )
+    assert json.loads(output)["jaccard"] == 1

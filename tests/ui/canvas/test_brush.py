@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from PySide6.QtCore import QPointF, Qt
 
-from clustercraft_gui import apply, save_recipe, segment
+from clustercraft_gui import FileError, apply, save_recipe, segment
 from tests.scenes import jaccard, leaf, leaf_folder, load, save, weave
 
 SOIL, LEAF, SPOT = ((80, 70), (110, 75)), ((25, 25), (25, 45)), ((38, 35), (42, 35))
@@ -150,6 +150,8 @@ def test_learning_from_strokes_keeps_each_score_in_sight(folder):
     assert all(float(cells[-1].text) < 0.4 for cells in classes.table.rows)
     assert "scored poorly" in folder.message and "scored poorly" in classes.verdict.text()
     assert "on strokes" in folder.window.filmstrip.summary.text()
+    folder.paint(0, (5, 80), (9, 80))
+    assert "scored poorly" in classes.verdict.text() and all(cells[-1].faded for cells in classes.table.rows)
 
 
 def test_a_stroke_adds_to_the_masks_that_were_learned_from_and_to_no_others(app, tmp_path):
@@ -192,17 +194,23 @@ def test_a_correction_changes_one_photo_and_its_files_but_no_score(app, start, t
     )
     assert (after["leaf1.png"]["corrected"], after["leaf1.png"]["Object pixels"]) == ("yes", str(labels(app).sum()))
     assert after["leaf1.png"]["jaccard"] == before["leaf1.png"]["jaccard"] and after["leaf2.png"] == before["leaf2.png"]
-    assert app.statuses == {"leaf0.png": "ok", "leaf1.png": "ok; corrected by hand", "leaf2.png": "ok"}
+    assert app.statuses == {
+        "leaf0.png": "ok",
+        "leaf1.png": "ok; corrected by hand, but scored before",
+        "leaf2.png": "ok",
+    }
     app.measure(out)
     assert rows_in(out) == after and app.document.project.table.summary == summary
 
     project, corrected = app.save_project(tmp_path / "work.clustercraft"), labels(app)
     assert app.window.close()
+    with pytest.raises(FileError, match="corrections"):
+        apply(out / "recipe.json", images, out)
     apply(project, images, tmp_path / "again")
     assert rows_in(tmp_path / "again") == after
     again = start()
-    assert np.array_equal(again.drop(project).class_labels, corrected) and again.statuses["leaf1.png"].endswith(
-        "by hand"
+    assert np.array_equal(again.drop(project).class_labels, corrected) and again.statuses["leaf1.png"].startswith(
+        "ok; corrected"
     )
     again.window.tools.brush.pick_up("correct")
     again.trigger(again.side.classes.brush.clear)
@@ -331,12 +339,49 @@ def test_a_painted_photo_that_was_resized_stops_nothing(folder):
     assert not folder.trigger(folder.side.classes.brush.clear).painting
 
 
-def test_a_ground_truth_that_is_filled_from_the_result_says_so(one):
+def test_a_ground_truth_is_filled_within_its_own_outline(one):
     teach(one)
     panel = one.side.classes.brush
-    for action in (panel.jobs["truth"], panel.starts["blank"], panel.fill):
+    for action in (panel.jobs["truth"], panel.starts["blank"]):
         one.trigger(action)
-    assert one.click_pixel(25, 35).jaccard == 1 and "from a result" in one.side.truth.basis.text()
+    one.paint(1, (30, 20), (100, 20), (100, 70), (30, 70), (30, 20), job="truth")
+    one.trigger(panel.fill)
+    drawn = one.click_pixel(40, 35).truth.raster
+    assert drawn[20:70, 30:100].all() and not drawn[:, :26].any()
+
+
+def test_a_stroke_ends_where_it_is_if_the_image_moves_under_it(one, qtbot):
+    one.trigger(one.side.classes.brush.toggle)
+    start, end = one.at(20, 40), one.at(60, 40)
+    qtbot.mousePress(one.pane, Qt.MouseButton.LeftButton, pos=start)
+    one.move(one.pane, end)
+    one.window.resize(one.window.width(), one.window.height() - 100)
+    qtbot.wait(20)
+    one.move(one.pane, end * 1.2)
+    qtbot.mouseRelease(one.pane, Qt.MouseButton.LeftButton, pos=end * 1.2)
+    (mark,) = one.settle().painting.strokes.marks
+    assert np.allclose(mark.points, [(20, 40), (60, 40)], atol=0.5)
+
+
+def test_opening_the_same_photos_again_offers_the_work_on_them(folder, start):
+    recipe, images = teach(folder).recipe, folder.document.path.parent
+    assert folder.window.close()
+    again = start()
+    assert not again.drop(images).classes and "earlier work" in again.message
+    assert again.trigger(again.window.banner.accept).recipe == recipe
+
+
+def test_the_side_bar_is_not_cut_off_with_a_mask_and_the_brush(app, tmp_path):
+    learn_two_of_four(app, tmp_path / "set")
+    for step in (lambda: None, lambda: app.paint(1, *SOIL, job="correct"), lambda: app.trigger(app.side.truth.draw)):
+        step()
+        assert app.side.widget().minimumSizeHint().width() <= app.side.width()
+
+
+def test_what_was_learned_from_masks_can_be_taught_under_another_lens(app, tmp_path):
+    learn_two_of_four(app, tmp_path / "set")
+    result = app.trigger(app.side.lens.lenses["texture"])
+    assert result.recipe.classifier and len(result.recipe.learned_from) == 2 and result.jaccard > 0.9
 
 
 def test_learning_asks_before_it_replaces_an_edit_even_if_a_stroke_was_waiting(folder):
