@@ -69,3 +69,14 @@ def distinct_colour(number: int, first: Sequence[Colour] = CLASS_COLOURS) -> Col
         return first[number]
     rgb = colorsys.hls_to_rgb(number * 0.381966 % 1, (0.36, 0.54, 0.72)[number % 3], 0.62 + number % 2 * 0.2)
     return to_hex(255 * channel for channel in rgb)
+
+
+def over_photos(colour: Colour) -> Colour:
+    """For a mask's value that is laid over its photo, where a light grey would hardly show."""
+    return (
+        CLASS_COLOURS[5]
+        if colour == "#ffffff"
+        else CLASS_COLOURS[6]
+        if is_grey(colour) and colour != "#000000"
+        else colour
+    )

@@ -7,7 +7,7 @@ from dataclasses import replace
 from PySide6.QtCore import QObject, QPointF, Signal
 
 from ...core.labels.painting import region_at
-from ...core.model.colours import Colour
+from ...core.model.colours import Colour, over_photos
 from ...core.model.drawing import MAX_RADIUS, Mark, Patch
 from ...core.model.region import Point
 from ...jobs.from_project import awaited_classes
@@ -56,7 +56,11 @@ class Brush(QObject):
         """Of all that it can paint with, by name."""
         photo, recipe = self._document.contents.photo, self._document.recipe
         if self.job == "truth":
-            return {ink.name: ink.colour for ink in inks_for(photo.draft, recipe)} if photo and photo.draft else {}
+            return (
+                {ink.name: over_photos(ink.colour) for ink in inks_for(photo.draft, recipe)}
+                if photo and photo.draft
+                else {}
+            )
         return {own.name: own.colour for own in recipe.classes}
 
     @property

@@ -6,6 +6,7 @@ from PySide6.QtCore import QRect, Qt
 from PySide6.QtGui import QResizeEvent
 from PySide6.QtWidgets import QFrame, QWidget
 
+from ...core.model.colours import over_photos
 from ...core.model.text import count_of, score_text, shown
 from ...core.runtime.arrays import Pixels
 from ...jobs.segment.draw import FALSE_ALARM, HIT, MISS, Sampling, draw_frame, draw_marks, draw_photo, draw_truth
@@ -91,7 +92,9 @@ class Stage(QFrame):
         if job in ("teach", "correct") and frame.corrections is not None:
             return draw_marks(sampling, frame.corrections, [part.colour for part in frame.classes])
         if job == "truth" and photo and photo.draft and frame.truth and not frame.truth.path:
-            return draw_marks(sampling, frame.truth.raster, [value.colour for value in frame.truth.values[1:]])
+            return draw_marks(
+                sampling, frame.truth.raster, [over_photos(value.colour) for value in frame.truth.values[1:]]
+            )
         return draw_photo(sampling, frame)
 
     def _refresh(self) -> None:

@@ -76,11 +76,10 @@ class ClassesPanel(QWidget):
         if not (frame and parts):
             return
         unit = frame.unit if frame.sizing.pixel_area else None
+        digits = len(f"{frame.picture.width * frame.picture.height:,}") - 1  # commas are narrow
         columns = [
             Column("Class"),
-            Column(
-                f"{unit}²" if unit else "Pixels", 8 if unit else len(f"{frame.picture.pixels.size // 3:,}"), right=True
-            ),
+            Column(f"{unit}²" if unit else "Pixels", 8 if unit else digits, right=True),
             Column("Share", 6, right=True),
             Column("Total", 2, tip="Whether the class is part of the total that shares are of"),
         ]

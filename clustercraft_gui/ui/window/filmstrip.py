@@ -3,7 +3,7 @@
 from pathlib import Path
 
 from PySide6.QtCore import QItemSelectionModel, QSignalBlocker, QSize, Qt, QTimer
-from PySide6.QtGui import QAction, QBrush, QColor, QImage, QResizeEvent
+from PySide6.QtGui import QAction, QImage, QResizeEvent
 from PySide6.QtWidgets import QListWidget
 
 from ...core.model.text import shown
@@ -24,7 +24,6 @@ from .learn import LearnActions
 from .suggestion import Suggestion
 
 _THUMBNAIL = QSize(72, 46)
-_PAINTED = QColor(255, 122, 26, 70)
 _DRESSED_AT_ONCE = 40
 _MODES = {"alone": "Each image fitted alone", "frozen": "Frozen recipe"}
 
@@ -124,7 +123,6 @@ class Filmstrip(DropArea):
             item, font = self.strip.item(self._paths.index(path)), self.strip.font()
             font.setUnderline(path in painted)
             item.setFont(font)
-            item.setBackground(_PAINTED if path in painted else QBrush())
         self._painted = painted
 
     def _show_summary(self) -> None:
