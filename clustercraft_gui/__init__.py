@@ -8,8 +8,9 @@ from clustercraft_gui.core.runtime.errors import ClusterCraftError, FileError, S
 if TYPE_CHECKING:
     from clustercraft_gui.core.model.recipe import Recipe
     from clustercraft_gui.files.recipes import load_recipe, save_recipe
-    from clustercraft_gui.jobs.api import Segmenter, apply, export, learn, segment
+    from clustercraft_gui.jobs.api import Segmenter, export, segment
     from clustercraft_gui.jobs.segment.result import Result
+    from clustercraft_gui.jobs.set_api import apply, learn
 
 __version__ = "1.0.0"
 __all__ = [
@@ -30,6 +31,8 @@ __all__ = [
 _HOMES = {
     "Recipe": "core.model.recipe",
     "Result": "jobs.segment.result",
+    "apply": "jobs.set_api",
+    "learn": "jobs.set_api",
     "load_recipe": "files.recipes",
     "save_recipe": "files.recipes",
 }

@@ -18,7 +18,7 @@ from ..files.exports.names import MEASUREMENTS
 from ..files.exports.tables import CsvValue
 from ..files.formats import READABLE
 from ..files.recipes import refuse_other_than_recipe, save_recipe
-from ..jobs import api
+from ..jobs import api, set_api
 from ..jobs.export import EXPORTS, check_export, export_result
 from ..jobs.learn.verdict import describe_validation
 from ..jobs.options import MaskOptions, Options
@@ -112,7 +112,7 @@ def learn(arguments: Namespace) -> int:
     refuse_inputs(output, _named_files(arguments))
     if not arguments.overwrite:
         refuse_other_than_recipe(output)
-    learned = api.learn(
+    learned = set_api.learn(
         arguments.images,
         arguments.truth,
         strokes=arguments.strokes,
@@ -151,7 +151,7 @@ def learn(arguments: Namespace) -> int:
 
 def apply(arguments: Namespace) -> int:
     switches = {name: getattr(arguments, name) for name in ("overlays", "overwrite", "all_images")}
-    batch = api.apply(
+    batch = set_api.apply(
         arguments.recipe, arguments.images, arguments.output, arguments.truth, **switches, **_mask_options(arguments)
     )
     _note(batch.notes)

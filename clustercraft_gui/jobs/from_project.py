@@ -61,19 +61,10 @@ def taught_recipe(contents: Contents, tutor: Tutor, levels: Levels | None, sourc
     except TooFewClassesError:
         if not (recipe.frozen and is_of_own_strokes(contents)):
             return Taught(recipe, {})
-        return Taught(
-            replace(
-                under(recipe.settings.by, recipe).with_settings(k=contents.hand_settings.k), classes=recipe.classes
-            ),
-            {},
-        )
+        untaught = under(recipe.settings.by, recipe).with_settings(k=contents.hand_settings.k)
+        return Taught(replace(untaught, classes=recipe.classes), {})
     # An unchanged recipe keeps its validation, and its table stays up to date.
-    is_same = (taught.recipe.centroids, taught.recipe.axes, taught.recipe.anchors) == (
-        recipe.centroids,
-        recipe.axes,
-        recipe.anchors,
-    )
-    if is_same:
+    if all(getattr(taught.recipe, name) == getattr(recipe, name) for name in ("centroids", "axes", "anchors")):
         return replace(taught, recipe=recipe)
     # One more stroke seldom mends a poor recipe, so its warning must not vanish.
     kept = replace(recipe.validation, is_earlier=True) if recipe.validation and is_of_own_strokes(contents) else None

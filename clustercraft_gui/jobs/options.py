@@ -18,6 +18,7 @@ from ..core.model.region import Region, Shape, rectangle
 from ..core.model.settings import MAX_K, Init, lens_named
 from ..core.runtime.errors import require
 from ..files.access import PathLike
+from ..files.content_model import ensure_model
 from ..files.exports.palettes import read_gpl
 from ..files.recipes import load_recipe
 from .segment.labelling import Labelling
@@ -240,4 +241,11 @@ def with_named_classes(recipe: Recipe, options: Options, labelling: Labelling) -
     for name in _texts(options.get("uncounted") or ()):
         require(name in names, f"There is no class named {name!r}.")
         recipe = edit_class(recipe, names.index(name), counted=False)
+    return recipe
+
+
+def with_model_ready(recipe: Recipe) -> Recipe:
+    """Returns the recipe, once the model is on this computer if its lens needs one."""
+    if recipe.settings.by == "content":
+        ensure_model()
     return recipe

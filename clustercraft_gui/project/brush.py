@@ -17,12 +17,9 @@ Job = Literal["teach", "correct", "truth"]
 
 def with_first_classes(contents: Contents) -> Contents:
     """What picking up the brush does, where there are no classes yet."""
-    recipe = contents.recipe
-    return (
-        contents
-        if recipe.classes
-        else replace(contents, recipe=replace(recipe, classes=FIRST_CLASSES, validation=None))
-    )
+    if contents.recipe.classes:
+        return contents
+    return replace(contents, recipe=replace(contents.recipe, classes=FIRST_CLASSES, validation=None))
 
 
 def without_unused_classes(contents: Contents) -> Contents:
@@ -68,24 +65,22 @@ def with_mark(contents: Contents, job: Job, mark: Mark, width: int, height: int)
 
 
 def _lessons(contents: Contents) -> object:
-    photos = (photo for photo in contents.album.photos if photo.painting.strokes or photo.teaches)
-    numbers = {name: str(number) for number, name in enumerate(contents.recipe.class_names)}  # a new name is no news
-    return contents.recipe.region, [
-        (
-            each.number,
-            each.painting.strokes and each.painting.strokes.renamed(numbers),
-            each.region,
-            each.teaches and each.mask,
-        )
-        for each in photos
-    ]
+    """All that would be learned from. Classes go by their numbers here, since a new name is no news."""
+    numbers: dict[str | None, int] = {name: number for number, name in enumerate(contents.recipe.class_names)}
+
+    def lesson(photo: Photo) -> object:
+        marks = photo.painting.strokes.marks if photo.painting.strokes else ()
+        strokes = [(numbers.get(mark.name), mark.points, mark.radius, mark.patch) for mark in marks]
+        return photo.number, strokes, photo.region, photo.teaches and photo.mask
+
+    photos = contents.album.photos
+    return contents.recipe.region, [lesson(photo) for photo in photos if photo.painting.strokes or photo.teaches]
 
 
 def noticing_lessons(old: Contents, new: Contents) -> Contents:
     """Where there are strokes, any edit that changes what would be learned from calls for teaching."""
-    if new.recipe.centroids is not old.recipe.centroids or (
-        new.album is old.album and new.recipe.region is old.recipe.region
-    ):
+    is_another_fit = new.recipe.centroids is not old.recipe.centroids
+    if is_another_fit or (new.album is old.album and new.recipe.region is old.recipe.region):
         return new
     has_strokes = old.album.images.strokes or new.album.images.strokes
     return replace(new, needs_teaching=True) if has_strokes and _lessons(old) != _lessons(new) else new

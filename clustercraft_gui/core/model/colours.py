@@ -73,10 +73,6 @@ def distinct_colour(number: int, first: Sequence[Colour] = CLASS_COLOURS) -> Col
 
 def over_photos(colour: Colour) -> Colour:
     """For a mask's value that is laid over its photo, where a light grey would hardly show."""
-    return (
-        CLASS_COLOURS[5]
-        if colour == "#ffffff"
-        else CLASS_COLOURS[6]
-        if is_grey(colour) and colour != "#000000"
-        else colour
-    )
+    if colour == "#000000" or not is_grey(colour):
+        return colour
+    return "#ff7a1a" if colour == "#ffffff" else "#a371f7"

@@ -7,6 +7,7 @@ from pathlib import Path
 from ...core.model.drawing import Drawing, Painting
 from ...core.model.region import Region
 from ...core.model.text import shown
+from ...core.runtime.memo import lazy
 from ..truth.reading import ClassMasks, MaskSource, files_of
 
 _NAMES_LISTED = 12
@@ -40,7 +41,7 @@ class ImageSet:
     regions: dict[Path, Region] = field(default_factory=dict)  # of single images, besides that of the recipe
     paintings: dict[Path, Painting] = field(default_factory=dict)
 
-    @property
+    @lazy
     def strokes(self) -> dict[Path, Drawing]:
         return {image: painting.strokes for image, painting in self.paintings.items() if painting.strokes}
 

@@ -42,6 +42,11 @@ def _decides_example(image: Path, found: ImageSet) -> object:
     return list(map(_stamp, files)), found.strokes.get(image), found.regions.get(image)
 
 
+def _decides_all(recipe: Recipe, legend: Legend) -> object:
+    scene = recipe.settings.lens_choice, recipe.shown_bands, recipe.levels, recipe.region
+    return scene, [own.name for own in legend.classes], legend.marks_of_values
+
+
 class Tutor:
     """Keeps what it has read, so that a stroke costs only the image that it is on."""
 
@@ -63,6 +68,33 @@ class Tutor:
 
         return tuple(known(image) for image in images if image.is_file())
 
+    def _painted_examples(
+        self, found: ImageSet, recipe: Recipe, legend: Legend, sources: Mapping[Path, Source]
+    ) -> tuple[dict[Path, Example], dict[Path, FileError]]:
+        """Those of the images with strokes, and why the rest of them cannot be used."""
+
+        def read(image: Path, quota: Quota) -> Example:
+            report(f"Learning from {shown(image)}")
+            source = sources.get(image) or source_of(image, found, recipe.levels)
+            with refusing("learn from", image):
+                return marked_example(image, source, found, recipe, legend, [recipe.settings.by], quota)
+
+        strokes = found.strokes
+        memos = self._painted = {image: self._painted.get(image, Memo()) for image in found.images if image in strokes}
+        examples: dict[Path, Example] = {}
+        skipped: dict[Path, FileError] = {}
+        for place, (image, memo) in enumerate(memos.items()):
+            quota = Quota.of(place, len(memos), len(legend.scored))
+            key = _decides_all(recipe, legend), _decides_example(image, found), quota
+            try:
+                examples[image] = memo.get(key, partial(read, image, quota))
+            except FileError as error:
+                if isinstance(error.__cause__, ModelError):
+                    raise error.__cause__ from None
+                skipped[image] = error.with_traceback(None)
+        skipped |= with_other_bands(examples)
+        return {image: example for image, example in examples.items() if image not in skipped}, skipped
+
     def teach(
         self,
         found: ImageSet,
@@ -80,47 +112,15 @@ class Tutor:
         if len(legend.scored) < 2:
             raise TooFewClassesError
         require(not k or k >= len(legend.scored), f"k cannot be below the {len(legend.scored)} classes.")
-        bare, painted = (
-            replace(under(lens, recipe), levels=levels),
-            [image for image in found.images if image in found.strokes],
-        )
-        shared = (
-            bare.settings.lens_choice,
-            bare.shown_bands,
-            levels,
-            bare.region,
-            recipe.class_names,
-            legend.marks_of_values,
-        )
-
-        def read(image: Path, quota: Quota) -> Example:
-            report(f"Learning from {shown(image)}")
-            source = sources.get(image) or source_of(image, found, levels)
-            with refusing("learn from", image):
-                return marked_example(image, source, found, bare, legend, [lens], quota)
-
-        self._painted = {image: self._painted.get(image, Memo()) for image in painted}
-        examples: dict[Path, Example] = {}
-        skipped: dict[Path, FileError] = {}
-        for place, image in enumerate(painted):
-            quota = Quota.of(place, len(painted), len(legend.scored))
-            try:
-                examples[image] = self._painted[image].get(
-                    (shared, _decides_example(image, found), quota), partial(read, image, quota)
-                )
-            except FileError as error:
-                if isinstance(error.__cause__, ModelError):
-                    raise error.__cause__ from None
-                skipped[image] = error.with_traceback(None)
-        skipped |= with_other_bands(examples)
-        kept = {image: example for image, example in examples.items() if image not in skipped}
+        bare = replace(under(lens, recipe), levels=levels)
+        kept, skipped = self._painted_examples(found, bare, legend, sources)
         folds = [
             Fold.of(image, len(found.masks) + place, example) for place, (image, example) in enumerate(kept.items())
         ]
         own_levels = [example.levels for example in kept.values()]
         if others := [image for image in found.images if image in found.masks and image not in found.strokes]:
             # These are pooled, since there may be hundreds.
-            key = shared, [_decides_example(image, found) for image in others]
+            key = _decides_all(bare, legend), [_decides_example(image, found) for image in others]
             pooled, failures = self._unpainted.get(key, partial(pool_examples, others, found, bare, legend, [lens]))
             folds, skipped, own_levels = [*pooled.folds, *folds], skipped | failures, [*own_levels, pooled.levels]
         if skipped and not folds:

@@ -15,7 +15,7 @@ from .samples import MarkedRows
 
 _STEPS_FOR_STROKES, _STEPS_FOR_MASKS = 300, 1500
 # Strokes keep to the smooth middle of things. With more noise on all but colour, their edges are found as well.
-_NOISE_FOR_STROKES = 3.0
+_NOISE_FOR_STROKES, _MOST_NOISE = 3.0, 1.0
 _BALANCE = 0.8  # a class is drawn by its share to this power: 1 would be as it comes, and 0 all equally
 _CONTENT_AXES, _CONTENT_SCALE, _CONTENT_NOISE = 32, 10, 0.3
 _ROWS_FOR_BASIS, _ROWS_FOR_GUESSING, _NOISE_ROWS = 2000, 600, 2048
@@ -76,7 +76,8 @@ def _noise(jitter: Jitter, scales: Floats, strength: float) -> Points:
     """In the units of the scaled inputs."""
     random, content = np.random.default_rng(0), len(scales) - len(jitter.noise)
     shifts = np.pad(jitter.shifts, [(0, 0), (0, content)]) * scales
-    own = np.pad(jitter.noise * strength, (0, content), constant_values=_CONTENT_NOISE) * (scales > 0)
+    of_filters = np.minimum(jitter.noise * strength, _MOST_NOISE)
+    own = np.pad(of_filters, (0, content), constant_values=_CONTENT_NOISE) * (scales > 0)
     together = random.standard_normal((_NOISE_ROWS, len(shifts)), np.float32) @ shifts
     return np.asarray(together + random.standard_normal(together.shape, np.float32) * own)
 
@@ -98,10 +99,8 @@ def train_classifier(samples: Sequence[MarkedRows], *, from_strokes: bool) -> Tr
         basis = _content_basis(samples, filters)
         parts = [np.hstack([each.rows[:, :filters], each.rows[:, filters:] @ basis]) for each in samples]
     rows, weights = np.concatenate(parts), np.concatenate([sample.weights for sample in samples])
-    outputs, chances = (
-        numbers.searchsorted(np.concatenate([each.classes for each in samples])),
-        _chances(samples, _BALANCE),
-    )
+    outputs = numbers.searchsorted(np.concatenate([each.classes for each in samples]))
+    chances = _chances(samples, _BALANCE)
     typical = rows[np.random.default_rng(0).choice(len(rows), 4096, p=chances / chances.sum())].astype(np.float64)
     centre, spread = typical.mean(axis=0).astype(np.float32), typical.std(axis=0) + jitter.least_spread
     scales = np.divide(1, spread, out=np.zeros_like(spread), where=spread > 1e-12).astype(np.float32)
@@ -113,9 +112,8 @@ def train_classifier(samples: Sequence[MarkedRows], *, from_strokes: bool) -> Tr
     by_class = [rows[outputs == own].astype(np.float64) for own in range(len(numbers))]
     usual = np.array([own.mean(axis=0) for own in by_class])
     # The mean of a class varies less than its pixels do.
-    variances = (
-        np.array([own.var(axis=0) for own in by_class]) / 4 + (_noise(jitter, scales, 1).std(axis=0) * spread) ** 2
-    )
+    jittered = _noise(jitter, scales, 1).std(axis=0) * spread
+    variances = np.array([own.var(axis=0) for own in by_class]) / 4 + jittered**2
     tolerance = np.sqrt(variances) + jitter.least_spread
     washed_out = max(each.washed_out for each in samples)
     classifier = Classifier(
