@@ -15,7 +15,8 @@ from .samples import MarkedRows
 
 _STEPS_FOR_STROKES, _STEPS_FOR_MASKS = 300, 1500
 # Strokes keep to the smooth middle of things. With more noise on all but colour, their edges are found as well.
-_NOISE_FOR_STROKES, _MOST_NOISE = 3.0, 1.0
+# Direction already gets a whole spread of noise, and more would drown it.
+_NOISE_FOR_STROKES = 3.0
 _BALANCE = 0.8  # a class is drawn by its share to this power: 1 would be as it comes, and 0 all equally
 _CONTENT_AXES, _CONTENT_SCALE, _CONTENT_NOISE = 32, 10, 0.3
 _ROWS_FOR_BASIS, _ROWS_FOR_GUESSING, _NOISE_ROWS = 2000, 600, 2048
@@ -76,7 +77,7 @@ def _noise(jitter: Jitter, scales: Floats, strength: float) -> Points:
     """In the units of the scaled inputs."""
     random, content = np.random.default_rng(0), len(scales) - len(jitter.noise)
     shifts = np.pad(jitter.shifts, [(0, 0), (0, content)]) * scales
-    of_filters = np.minimum(jitter.noise * strength, _MOST_NOISE)
+    of_filters = np.where(jitter.noise < 1, jitter.noise * strength, jitter.noise)
     own = np.pad(of_filters, (0, content), constant_values=_CONTENT_NOISE) * (scales > 0)
     together = random.standard_normal((_NOISE_ROWS, len(shifts)), np.float32) @ shifts
     return np.asarray(together + random.standard_normal(together.shape, np.float32) * own)
