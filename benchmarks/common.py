@@ -2,6 +2,7 @@
 
 import time
 from importlib import import_module
+from itertools import chain
 from statistics import median
 
 from PIL import Image
@@ -35,5 +36,5 @@ def ms(seconds):
 
 def table(title, header, rows):
     print(f"\n### {title}\n")
-    for row in (header, ["---"] * len(header), *rows):
+    for row in chain([header, ["---"] * len(header)], rows):
         print("| " + " | ".join(map(str, row)) + " |", flush=True)

@@ -15,7 +15,7 @@ from clustercraft_gui.jobs.learn.legend import legend_of_masks
 from clustercraft_gui.jobs.segment.source import Source
 
 from . import forest
-from .common import ms, table, timed
+from .common import table
 
 SPLITS = 5
 LENSES = ("colour", "auto", "content")
@@ -33,78 +33,76 @@ def relit_copies(images, folder):
     return [folder / f"{path.stem}.png" for path in images]
 
 
-def by_forest(images, masks, merges):
-    """Its mean Jaccard, and its seconds to learn the first split and to label that one's other images."""
-    found = gather(images, Path(masks))
-    legend = legend_of_masks(found, Recipe(truth=TruthRules(merge=tuple(Merge(tuple(each)) for each in merges))))[0]
-    truths = {path: legend.marks(path, found, Source(read_picture(path))) - np.uint8(1) for path in images}
-    describing, described = {}, {}
-    for path in images:
-        describing[path], described[path] = timed(lambda path=path: forest.features(read_picture(path).pixels), most=1)
-    classes = len(legend.classes)
+class Task:
+    """One set of images with its masks."""
 
-    def split(first):
-        training, others = images[first::SPLITS], [path for path in images if path not in images[first::SPLITS]]
-        known, unknown = [truths[path] for path in training], [truths[path] for path in others]
-        fitting, model = timed(lambda: forest.train([described[path] for path in training], known), most=1)
+    def __init__(self, pattern, masks, *merge):
+        self.name = f"`{Path(pattern).parts[-3]}/{Path(pattern).name}`" + ", merged" * bool(merge)
+        self.images = sorted(Path(pattern).parent.resolve().glob(Path(pattern).name))
+        self.masks, self.merges = masks, [each.split(",") for each in merge]
+        found = gather(self.images, Path(masks))
+        rules = TruthRules(merge=tuple(Merge(tuple(each)) for each in self.merges))
+        legend = legend_of_masks(found, Recipe(truth=rules))[0]
+        self.classes = len(legend.classes)
+        self.truths = [legend.marks(path, found, Source(read_picture(path))) - np.uint8(1) for path in self.images]
 
-        def chances(paths):
-            return [forest.chances(model, described[path], truths[path].shape, classes) for path in paths]
+    def learn(self, first, by):
+        return learn(split(self.images, first)[0], self.masks, by=by, merge=self.merges)
 
-        labelling, found = timed(lambda: chances(others), most=1)
-        seconds = fitting + sum(map(describing.get, training)), labelling + sum(map(describing.get, others))
-        return forest.best_jaccard(chances(training), known, found, unknown, classes), *seconds
-
-    splits = [split(first) for first in range(SPLITS)]
-    return fmean(jaccard for jaccard, *_ in splits), *splits[0][1:]
+    def chances(self, model, described, truths):
+        pairs = zip(described, truths, strict=True)
+        return [forest.chances(model, rows, truth.shape, self.classes) for rows, truth in pairs]
 
 
-def by_us(images, relit, masks, **options):
-    """The means of the held-out, the validated and the relit Jaccard; and the seconds, as for the forest."""
-    scores, seconds = [], []
-    with tempfile.TemporaryDirectory() as output:
-        for first in range(SPLITS):
-            learning, learned = timed(lambda first=first: learn(images[first::SPLITS], masks, **options), most=1)
-            others, copies = (
-                [path for place, path in enumerate(own) if place % SPLITS != first] for own in (images, relit)
-            )
-            held_out, in_other_light = (apply(learned.recipe, own, output, masks).jaccard for own in (others, copies))
-            scores.append((held_out, learned.validation.jaccard, in_other_light))
-            seconds = seconds or [learning, timed(lambda: apply(learned.recipe, others, output), 2, 3)[0]]  # noqa: B023
-    return *np.mean(scores, axis=0), *seconds
+def split(items, first):
+    """Every fifth item, to learn from, and the others."""
+    return items[first::SPLITS], [item for place, item in enumerate(items) if place % SPLITS != first]
 
 
-def compare(pattern, masks, *merge):
-    images, merges = (
-        sorted(Path(pattern).parent.resolve().glob(Path(pattern).name)),
-        [each.split(",") for each in merge],
-    )
-    with tempfile.TemporaryDirectory() as folder:
-        relit = relit_copies(images, Path(folder))
-        colour, auto, content = (by_us(images, relit, masks, by=by, merge=merges) for by in LENSES)
-    theirs, learning, applying = by_forest(images, masks, merges)
-    name = f"`{Path(pattern).parts[-3]}/{Path(pattern).name}`" + ", merged" * bool(merge)
-    scores = [theirs, colour[0], auto[0], content[0], auto[1], colour[2], auto[2], content[2]]
-    times = [ms(auto[3]), *(f"{learning / own[3]:.1f}×" for own in (auto, content))]
-    return name, scores, [*times, *(f"{applying / own[4]:.1f}×" for own in (colour, auto, content))]
+def describe(images):
+    return [forest.features(read_picture(path).pixels) for path in images]
+
+
+def forest_score(task):
+    described, scores = describe(task.images), []
+    for first in range(SPLITS):
+        (seen, unseen), (known, unknown) = split(described, first), split(task.truths, first)
+        model = forest.train(seen, known)
+        chances = task.chances(model, seen, known), task.chances(model, unseen, unknown)
+        scores.append(forest.best_jaccard(chances[0], known, chances[1], unknown, task.classes))
+    return fmean(scores)
+
+
+def our_scores(task, by, relit, output):
+    """The means of the held-out, the validated and the relit Jaccard."""
+    scores = []
+    for first in range(SPLITS):
+        learned = task.learn(first, by)
+        held_out, in_other_light = (
+            apply(learned.recipe, split(own, first)[1], output, task.masks).jaccard for own in (task.images, relit)
+        )
+        scores.append((held_out, learned.validation.jaccard, in_other_light))
+    return np.mean(scores, axis=0)
+
+
+def scores_of(task):
+    with tempfile.TemporaryDirectory() as folder, tempfile.TemporaryDirectory() as output:
+        relit = relit_copies(task.images, Path(folder))
+        colour, auto, content = (our_scores(task, by, relit, output) for by in LENSES)
+    return [forest_score(task), colour[0], auto[0], content[0], auto[1], colour[2], auto[2], content[2]]
 
 
 def main(arguments):
-    if not arguments.set:
-        return
-    names, scores, times = zip(*(compare(*entry) for entry in arguments.set), strict=True)
-    header = [
-        "set",
-        "forest",
-        "colour",
-        "default",
-        "content",
-        "default, validated",
-        "relit: colour",
-        "default",
-        "content",
-    ]
-    rows = zip((*names, "mean"), (*scores, np.mean(scores, axis=0)), strict=True)
-    table("Learning from masks", header, [[name, *(f"{value:.3f}" for value in own)] for name, own in rows])
-    header = ["set", "learning", "the forest's time over ours", "by content", "to apply: colour", "default", "content"]
-    table("Time", header, [[name, *own] for name, own in zip(names, times, strict=True)])
+    header = ["set", "forest", "colour", "default", "content", "default, validated"]
+    header += ["relit: colour", "default", "content"]
+    found = []
+
+    def rows():
+        for entry in arguments.set:
+            task = Task(*entry)
+            found.append(scores_of(task))
+            yield [task.name, *(f"{value:.3f}" for value in found[-1])]
+        yield ["mean", *(f"{value:.3f}" for value in np.mean(found, axis=0))]
+
+    if arguments.set:
+        table("Learning from masks", header, rows())
