@@ -17,9 +17,9 @@ ICON = str(ROOT / "resources" / "clustercraft.png")
 CODECS = "shared shared_cython imcd cms png zlib deflate jpeg8 ljpeg lzma zstd webp ccitt".split()
 CODECS += "jpeg2k jpegxl jpegxr lerc".split()
 UNUSED_MODULES = [
-    *"scipy sklearn skimage matplotlib cv2 faiss pandas IPython pytest hypothesis mypy psutil tkinter".split(),
+    *"scipy sklearn skimage faiss pandas IPython pytest hypothesis mypy psutil tkinter".split(),
     *"setuptools pkg_resources pygments rich OpenGL h5py cffi lxml readline sqlite3".split(),
-    *"torch transformers onnx hf_xet fsspec jinja2 pydantic sympy tokenizers typer google".split(),
+    *"torch transformers onnx hf_xet fsspec pydantic sympy tokenizers typer google".split(),
     *(f"PySide6.Qt{name}" for name in "Network Qml Quick Sql Xml DBus Designer Help PrintSupport Test UiTools".split()),
     *("numba.np.ufunc.tbbpool", "numba.np.ufunc.omppool", "pyqtgraph.examples", "pyqtgraph.opengl"),
 ]
@@ -27,6 +27,7 @@ UNUSED_FILES = re.compile(
     r"translations/|egldeviceintegrations|xcbglintegrations|plugins/generic|opengl32sw|libqgtk3|[Ww]ayland"
     r"|platforms/(lib)?q(eglfs|linuxfb|minimal|vnc|vkkhr|direct2d)|imageformats/(lib)?q(tiff|webp|tga|wbmp|icns|pdf|gif)"
     r"|virtualkeyboard|pyqtgraph/(colors|icons/peegee)|libonnxruntime\.so"
+    r"|cv2/data/.*xml|mpl-data/(sample_data|images|fonts/ttf/(STIX|cm|DejaVuSerif|DejaVuSansMono|.*Oblique))"
 )
 
 # Numba keys its cache on a kernel's file name, which is relative unless the source is a real file.
@@ -40,6 +41,7 @@ analysis = Analysis(
     pathex=[str(ROOT)],
     datas=[(str(ROOT / "resources"), "clustercraft_gui/resources")],
     hiddenimports=[f"imagecodecs._{codec}" for codec in CODECS] + ["huggingface_hub.file_download"],
+    hooksconfig={"matplotlib": {"backends": ["Agg", "pdf", "svg"]}},
     hookspath=[str(ROOT / "scripts" / "hooks")],
     excludes=UNUSED_MODULES,
     module_collection_mode=dict.fromkeys(kernel_modules, "py"),

@@ -8,7 +8,21 @@ from pathlib import Path
 
 from .common import run_part
 
-PARTS = ("peers", "window", "start", "memory", "features", "sets", "projects", "learning", "brush", "lenses", "vectors")
+PARTS = (
+    "peers",
+    "window",
+    "start",
+    "memory",
+    "features",
+    "sets",
+    "projects",
+    "learning",
+    "learning_time",
+    "brush",
+    "lenses",
+    "objects",
+    "vectors",
+)
 
 
 if __name__ == "__main__":

@@ -11,6 +11,7 @@ import subprocess
 import sys
 import tempfile
 import time
+from functools import partial
 from pathlib import Path
 
 import imagecodecs
@@ -45,14 +46,21 @@ def focus(title):
 
 
 def check_command_line(folder, environment):
-    def segment(*arguments):
-        command = [ROOT / "dist" / COMMAND, "segment", *arguments, "--json"]
+    def run(*arguments):
+        command = [ROOT / "dist" / COMMAND, *arguments, "--json"]
         done = subprocess.run(command, cwd=folder, env=environment, capture_output=True, text=True)
         assert done.returncode == 0 and all(line.startswith("note: ") for line in done.stderr.splitlines()), done.stderr
         return json.loads(done.stdout)
 
+    segment = partial(run, "segment")
     assert segment("leaves.jpg", "--truth", "leaves_mask.png", "--labels", "expected.png")["jaccard"] > 0.8
     segment("leaves.jpg", "--smooth=2", "--min-size=9", "-o", "a.tif", "--animation", "a.webp", "--plates", "plates")
+    for figure in ("figure.png", "figure.pdf"):
+        assert segment("cat.jpg", "--split", "--objects", "a.csv", "--figure", figure, "--save-recipe", "a.json")[
+            "objects"
+        ]
+    assert run("apply", "a.json", "leaves.jpg", "--truth", "leaves_mask.png", "-o", "batch")["held_out"] == 1
+    assert "data:image/svg" in (folder / "batch/report.html").read_text("utf-8")
     # The bare home has no model, so this also downloads it.
     for lens in ("content", "texture", "bands"):
         assert segment("coins.png", "--by", lens)["by"] == lens

@@ -12,9 +12,9 @@ from packaging.requirements import Requirement
 _PREFACE = """\
 ClusterCraft is under the MIT licence. This bundle also holds the software below, under its own terms.
 
-Qt, PySide6, Shiboken, libheif and libde265 are used under the GNU LGPL version 3, whose text is included.
-They are separate shared libraries, which you may replace. Their source is at https://code.qt.io and
-https://github.com/strukturag.
+Qt, PySide6, Shiboken, libheif, libde265 and OpenCV's FFmpeg are used under the GNU LGPL, whose text is included.
+They are separate shared libraries, which you may replace. Their source is at https://code.qt.io,
+https://github.com/strukturag and https://ffmpeg.org.
 """
 
 

@@ -1,5 +1,7 @@
 """Generated inputs."""
 
+import csv
+
 import numpy as np
 import tifffile
 from PIL import Image
@@ -117,3 +119,58 @@ def strokes_on(classes, every=12):
 
 def jaccard(first, second):
     return (first & second).sum() / (first | second).sum()
+
+
+def seeds(seed=0, count=60, radius=12, stretch=1.0, side=400, press=0.04):
+    """Ellipses that lie against each other in clumps, each with its own number. They vary by 15% in size."""
+    random, numbers = np.random.default_rng(seed), np.zeros((side, side), np.uint16)
+    placed, reach = [], int(radius * stretch * 1.2) + 2
+    y, x = np.mgrid[-reach : reach + 1, -reach : reach + 1]
+    while len(placed) < count:
+        size, angle, heading = radius * random.uniform(0.85, 1.15), *random.uniform(0, 2 * np.pi, 2)
+        along, across = x * np.cos(angle) + y * np.sin(angle), y * np.cos(angle) - x * np.sin(angle)
+        shape = np.hypot(along / stretch, across) <= size
+        joins = placed and random.random() < 0.7
+        start = placed[random.integers(len(placed))] if joins else random.uniform(reach, side - reach, 2)
+        # It slides away from its neighbour until they only just press on each other.
+        for step in range(3 * reach if joins else 1):
+            row, column = (start + step * np.array([np.sin(heading), np.cos(heading)])).astype(int)
+            if not (reach < row < side - reach - 1 and reach < column < side - reach - 1):
+                break
+            under = numbers[row - reach : row + reach + 1, column - reach : column + reach + 1]
+            if (under[shape] > 0).mean() <= press:
+                placed.append(np.array([row, column]))
+                under[shape & (under == 0)] = len(placed)
+                break
+    return numbers
+
+
+def painted(classes, seed=0, noise=4):
+    colours = np.array([SOIL, LEAF, SPOT])[classes.astype(np.uint8)]
+    return (colours + np.random.default_rng(seed).normal(0, noise, colours.shape)).clip(0, 255).astype(np.uint8)
+
+
+def cells(shift=0):
+    """Three cells with none, one and two nuclei; a fourth cut by the border; and a nucleus that lies in no cell."""
+    classes = np.zeros((120, 200), np.uint8)
+    for number, x, y, radius in (
+        *((1, 30, 30, 15), (1, 90, 40, 22 + shift), (1, 150, 70, 25), (1, 60, 115, 18)),
+        *((2, 104, 40, 10), (2, 140, 70, 6), (2, 162, 70, 5 + shift), (2, 60, 112, 5), (2, 20, 80, 4)),
+    ):
+        classes[disc(120, 200, x, y, radius)] = number
+    return classes
+
+
+CELL_CLASSES = {"k": 3, "classes": {"cell": [LEAF], "nucleus": [SPOT]}}
+
+
+def cell_folder(folder, count=6):
+    for number in range(count):
+        save(painted(cells(number % 3), number), folder / "images" / f"cells{number}.png")
+        save(cells(number % 3), folder / "masks" / f"cells{number}.png")
+    return folder / "images", folder / "masks"
+
+
+def read_csv(path):
+    with path.open(encoding="utf-8-sig", newline="") as file:
+        return list(csv.DictReader(file))

@@ -14,32 +14,36 @@ from ..core.model.text import score_text
 from ..core.runtime.errors import require
 from ..core.scoring.metrics import Score
 from ..files.access import refuse_inputs
-from ..files.exports.names import MEASUREMENTS
+from ..files.exports.names import MEASUREMENTS, REPORT
 from ..files.exports.tables import CsvValue
 from ..files.formats import READABLE
 from ..files.recipes import refuse_other_than_recipe, save_recipe
 from ..jobs import api, set_api
 from ..jobs.export import EXPORTS, check_export, export_result
 from ..jobs.learn.verdict import describe_validation
-from ..jobs.options import MaskOptions, Options
-from ..jobs.report import cluster_table, describe_settings, result_json, score_json, score_table
+from ..jobs.objects.matching import UNNUMBERED
+from ..jobs.options import MeasureOptions, Options
+from ..jobs.report.tables import cluster_table, describe_settings, result_json, score_json, score_table, set_score_json
 from ..jobs.segment.result import derive
 from .parser import EXPORT_OPTIONS, values
 
 
-def _mask_options(arguments: Namespace) -> MaskOptions:
+def _measure_options(arguments: Namespace) -> MeasureOptions:
+    if arguments.command == "segment":
+        arguments.objects = True if arguments.export_objects else None
+    options = {name: getattr(arguments, name) for name in MeasureOptions.__annotations__}
     merges = [Merge(tuple(values(group)), name) for name, group in arguments.merge or ()]
-    return cast(
-        MaskOptions, {name: getattr(arguments, name) for name in MaskOptions.__annotations__} | {"merge": merges}
-    )
+    inside = dict(arguments.inside or ())
+    require(len(inside) == len(arguments.inside or ()), "A class can be measured inside only one other.")
+    return cast(MeasureOptions, options | {"merge": merges, "inside": inside or None})
 
 
 def _options(arguments: Namespace) -> Options:
-    options = {name: getattr(arguments, name) for name in Options.__annotations__}
-    classes: dict[str, str] = {}
+    measuring, classes = _measure_options(arguments), dict[str, str]()
     for name, colours in arguments.classes or ():
         classes[name] = f"{classes[name]},{colours}" if name in classes else colours
-    return cast(Options, options | {"classes": classes, **_mask_options(arguments)})
+    options = {name: getattr(arguments, name) for name in Options.__annotations__}
+    return cast(Options, options | {"classes": classes, **measuring})
 
 
 def _named_files(arguments: Namespace) -> list[Path]:
@@ -72,7 +76,7 @@ def _print_json(document: dict[str, Any]) -> None:
 
 
 def segment(arguments: Namespace) -> int:
-    view = View(arguments.view, arguments.opacity)
+    view = View(arguments.view, arguments.opacity, figure_width=arguments.figure_width)
     outputs = {kind: Path(name) for kind in EXPORT_OPTIONS if (name := getattr(arguments, f"export_{kind}"))}
     files = [path.resolve() for kind, path in outputs.items() if EXPORTS[kind].formats]
     require(len(set(files)) == len(files), "Two exports cannot go to the same file.")
@@ -86,10 +90,12 @@ def segment(arguments: Namespace) -> int:
     if arguments.tune:
         best = segmenter.best_settings()[0].recipe
         note = f"tuned on this mask: {describe_settings(best)}"
-        result = replace(derive(result.source, best, result.truth), chosen=(*result.chosen, note))
+        result = replace(derive(result.source, best, result.truth), chosen=(*result.chosen, note), tuned=True)
     if arguments.adopt and result.comparison:
-        result = replace(result, recipe=result.comparison.as_classes_of(result.recipe))
+        result = replace(result, recipe=result.comparison.as_classes_of(result.recipe), tuned=True)
     _note(result.notes)
+    if result.recipe.objects and result.census.matches and not result.census.matches.is_numbered:
+        _note([UNNUMBERED])
     for kind, path in outputs.items():
         export_result(result, kind, path, view, arguments.overwrite)
     if arguments.json:
@@ -100,6 +106,9 @@ def segment(arguments: Namespace) -> int:
     print(f"{result.run.outcome} ({len(result.run.steps) - 1} iterations, {result.iterations} of them exact)\n")
     # A learned class has too many clusters to list.
     _print_table([row[:-1] if arguments.strokes or result.recipe.is_taught else row for row in cluster_table(result)])
+    if result.recipe.objects:
+        print()
+        _print_table([("class", "objects"), *result.object_counts.items()])
     if result.score:
         print(f"\nJaccard {_jaccard(result.score)} ({result.score_basis}), {result.score.subject}\n")
         _print_table(score_table(result))
@@ -152,7 +161,7 @@ def learn(arguments: Namespace) -> int:
 def apply(arguments: Namespace) -> int:
     switches = {name: getattr(arguments, name) for name in ("overlays", "overwrite", "all_images")}
     batch = set_api.apply(
-        arguments.recipe, arguments.images, arguments.output, arguments.truth, **switches, **_mask_options(arguments)
+        arguments.recipe, arguments.images, arguments.output, arguments.truth, **switches, **_measure_options(arguments)
     )
     _note(batch.notes)
     for row in batch.rows:
@@ -168,13 +177,14 @@ def apply(arguments: Namespace) -> int:
                 "check": len(batch.to_check),
                 "held_out": len(batch.held_out),
                 "jaccard": batch.jaccard,
-                "score": score and score_json(score),
+                "score": score and set_score_json(score, batch.agreements),
                 "notes": batch.notes,
                 "rows": [dict(zip(header, row, strict=True)) for row in rows],
             }
         )
     else:
         print(f"{batch.summary}: {batch.folder / MEASUREMENTS}")
+        print(f"Report: {batch.folder / REPORT}")
         if score:
             pooled = f"pooled over {len(batch.held_out)} images ({score.basis})"
             print(f"Held-out Jaccard {_jaccard(score)}, {pooled}, {score.subject}")

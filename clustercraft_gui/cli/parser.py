@@ -18,6 +18,8 @@ EXPORT_OPTIONS = {
     "palette": (("--swatches",), "FILE", "the palette: .gpl, .ase, .css or .json"),
     "table": (("--table",), "CSV", "the table of clusters or classes"),
     "scores": (("--scores",), "CSV", "the table of scores"),
+    "objects": (("--objects",), "CSV", "the table of objects"),
+    "figure": (("--figure",), "FILE", "photo, result and ground truth side by side: .png or .pdf"),
     "animation": (("--animation",), "FILE", "the convergence: .gif or .webp"),
     "recipe": (("--save-recipe",), "JSON", "the fitted recipe"),
 }
@@ -40,10 +42,24 @@ def named(text: str) -> tuple[str, str]:
     return name, rest
 
 
-def scale(text: str) -> tuple[float, float, str]:
-    if not (match := re.fullmatch(r"([\d.]+)(?:px)?=([\d.]+) *(\S.*)", text)):
-        raise argparse.ArgumentTypeError("write it as PIXELS=LENGTH and a unit, such as 412=10mm")
-    return float(match[1]), float(match[2]), match[3]
+def scale(text: str) -> tuple[float, float, str] | tuple[float, str]:
+    if match := re.fullmatch(r"([\d.]+)(?:px)?=([\d.]+) *(\S.*)", text):
+        return float(match[1]), float(match[2]), match[3]
+    if match := re.fullmatch(r"([\d.]+(?:e-?\d+)?) *([^\W\d][^=/]*)(?:/(?:px|pixel))?", text):
+        return float(match[1]), match[2].strip()
+    raise argparse.ArgumentTypeError("write it as 412=10mm for a line, or as 0.25um for one pixel")
+
+
+def _add_measuring(parser: argparse.ArgumentParser, *, is_for_sets: bool) -> None:
+    add = parser.add_argument_group("measuring").add_argument
+    add("--scale", type=scale, metavar="[PIXELS=]LENGTH", help="add real sizes: 412=10mm, or 0.25um for one pixel")
+    if is_for_sets:
+        add("--objects", action=argparse.BooleanOptionalAction, help="count objects, and list them in objects.csv")
+    add("--split", action=argparse.BooleanOptionalAction, help="split touching objects")
+    add("--min-pixels", type=int, metavar="N", help="leave out smaller objects")
+    add("--max-pixels", type=int, metavar="N", help="leave out larger objects")
+    add("--border", action=argparse.BooleanOptionalAction, help="count objects that touch the border (default: yes)")
+    add("--inside", action="append", type=named, metavar="INNER=OUTER", help="measure a class in another's objects")
 
 
 def _add_fitting(parser: argparse.ArgumentParser, lenses: Sequence[str], default_lens: str) -> None:
@@ -96,7 +112,6 @@ def _add_fitting(parser: argparse.ArgumentParser, lenses: Sequence[str], default
         metavar="X,Y,X,Y",
         help="leave out this rectangle or polygon",
     )
-    add("--scale", type=scale, metavar="PIXELS=LENGTH", help="add real areas, as in 412=10mm")
     add("--smooth", type=int, metavar="PIXELS", help="radius of edge-aware smoothing (default: 0)")
     add("--min-size", type=int, metavar="PIXELS", help="remove specks and holes under this area (default: 0)")
     add("--palette", choices=PALETTES, type=str.lower, help="colours to draw clusters in (default: own)")
@@ -140,6 +155,7 @@ def build_parser() -> argparse.ArgumentParser:
     segment.add_argument("image", metavar="IMAGE")
     segment.add_argument("--strokes", metavar="IMAGE", help="learn classes from this: 0 unpainted, a value for each")
     _add_fitting(segment, LENSES, "colour, or bands for a file with more than three")
+    _add_measuring(segment, is_for_sets=False)
     _add_truth(segment, "MASK", "a mask image, or LabelMe or COCO JSON")
     segment.add_argument(
         "--tune", action="store_true", help="take the space, lightness and smoothing that fit the mask"
@@ -148,7 +164,7 @@ def build_parser() -> argparse.ArgumentParser:
     add = segment.add_argument_group("exports").add_argument
     for kind, (flags, metavar, explanation) in EXPORT_OPTIONS.items():
         add(*flags, dest=f"export_{kind}", metavar=metavar, help=explanation)
-    add("--view", choices=STYLES, default=View.style, help="style of the image and animation (default: flat)")
+    add("--view", choices=STYLES, default=View.style, help="style of the image, figure and animation (default: flat)")
     add(
         "--opacity",
         type=float,
@@ -156,6 +172,7 @@ def build_parser() -> argparse.ArgumentParser:
         metavar="0..1",
         help="of the overlay (default: %(default)s)",
     )
+    add("--figure-width", type=float, default=View.figure_width, metavar="MM", help="(default: %(default)g)")
 
     inputs = "IMAGE_OR_FOLDER"
     learn = commands.add_parser(
@@ -165,12 +182,14 @@ def build_parser() -> argparse.ArgumentParser:
     learn.add_argument("-o", "--output", required=True, metavar="RECIPE", help="the recipe to write")
     learn.add_argument("--strokes", metavar="FOLDER", help="images of strokes: 0 unpainted, a value for each class")
     _add_fitting(learn, ("auto", *LENSES), "auto, the best by cross-validation of those that need no model")
+    _add_measuring(learn, is_for_sets=True)
     _add_truth(learn, "FOLDER", "masks: a folder, a wildcard, or none (default: those among the images)")
 
     apply = commands.add_parser("apply", help="measure many images with a recipe")
     apply.add_argument("recipe", metavar="RECIPE", help="a recipe, or a project that the window saved")
     apply.add_argument("images", nargs="+", metavar=inputs)
     apply.add_argument("-o", "--output", required=True, metavar="FOLDER", help="where the table and labels go")
+    _add_measuring(apply, is_for_sets=True)
     _add_truth(apply, "FOLDER", "masks to score against: a folder or a wildcard")
     apply.add_argument("--overlays", action="store_true", help="also write each photo with its labels over it")
 

@@ -16,6 +16,7 @@ IMAGE_FORMATS = {
 LABEL_FORMATS = {".png": "PNG"}
 ANIMATION_FORMATS = {".gif": "GIF", ".webp": "WEBP"}
 PALETTE_FORMATS = {".gpl": "GIMP palette", ".ase": "Adobe swatches", ".css": "CSS", ".json": "JSON"}
+FIGURE_FORMATS = {".png": "PNG", ".pdf": "PDF"}
 TABLE_FORMATS = {".csv": "CSV"}
 RECIPE_FORMATS = {".json": "Recipe"}
 PROJECT_SUFFIX = ".clustercraft"

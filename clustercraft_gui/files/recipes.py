@@ -164,7 +164,8 @@ def identify(path: Path) -> LearnedImage:
         return LearnedImage(shown(path), path.stat().st_size, file_digest(path))
 
 
-def was_learned_from(recipe: Recipe, path: Path) -> bool:
+def record_of(recipe: Recipe, path: Path) -> LearnedImage | None:
+    """What the recipe says of this image, if it was fitted on it."""
     size = path.stat().st_size if path.is_file() else -1
-    digests = {image.sha256 for image in recipe.learned_from if image.size == size}
-    return bool(digests) and identify(path).sha256 in digests
+    records = {image.sha256: image for image in recipe.learned_from if image.size == size}
+    return records.get(identify(path).sha256) if records else None

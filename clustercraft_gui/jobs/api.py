@@ -20,6 +20,7 @@ from .learn.tutor import Tutor
 from .options import (
     Options,
     base_recipe,
+    check_inside,
     drawn_on,
     given,
     plain,
@@ -59,6 +60,7 @@ class Segmenter:
         self._source = Source(picture)
         self._truth = None if truth is None else read_truth(truth, picture)
         self._strokes, self._tutor = None if strokes is None else read_strokes(strokes, picture), Tutor()
+        self._tried: list[Recipe] = []  # that were ranked with the ground truth
 
     def _recipe(self, options: Options) -> Recipe:
         picture = self._source.picture
@@ -82,8 +84,12 @@ class Segmenter:
         """Segments the image. The options are those of `segment`, and replace the constructor's for this call."""
         options = self._options | plain(options)
         recipe = self._recipe(options)
-        if self._strokes:
-            return self._taught(recipe, self._strokes, options)
+        result = self._taught(recipe, self._strokes, options) if self._strokes else self._clustered(recipe, options)
+        check_inside(result.recipe, options)
+        return result
+
+    def _clustered(self, recipe: Recipe, options: Options) -> Result:
+        is_tuned = options.get("k") == "auto" or any(options.get("recipe") is tried for tried in self._tried)
         notes: tuple[str, ...] = ()
         if options.get("k") == "auto":
             found = tune.sweep(self._source, recipe, self._truth)
@@ -94,7 +100,7 @@ class Segmenter:
         result = derive(self._source, recipe, self._truth)
         if options.get("classes") or options.get("uncounted"):
             recipe = with_named_classes(recipe, options, result.labelling)
-        return replace(result, recipe=recipe, chosen=notes)
+        return replace(result, recipe=recipe, chosen=notes, tuned=is_tuned and self._truth is not None)
 
     def sweep(self, **options: Unpack[Options]) -> tune.Sweep:
         """Tries k = 2 to 12, with the other options of `segment`.
@@ -119,7 +125,9 @@ class Segmenter:
         require(not self._strokes, "Settings cannot be tuned with strokes.")
         assert self._truth
         keep_lens = bool(given(self._options | options).keys() & {"by", "bands"})
-        return tune.best_settings(self._source, self.fit(**options).recipe, self._truth, keep_lens=keep_lens)
+        trials = tune.best_settings(self._source, self.fit(**options).recipe, self._truth, keep_lens=keep_lens)
+        self._tried += [trial.recipe for trial in trials]
+        return trials
 
 
 def segment(
@@ -153,7 +161,13 @@ def segment(
         uncounted: Names of classes to leave out of the total that shares are of.
         include: Areas to count, each (x, y, x, y) for a rectangle, or more points for a polygon.
         exclude: Areas to leave out, in the same form.
-        scale: (pixels, length, unit), as in (412, 10, "mm"), for real areas.
+        scale: (pixels, length, unit), as in (412, 10, "mm"), or one pixel's (length, unit), for real sizes.
+        objects: Make counting objects part of the recipe, so that a batch does it. Any of the next five does so too.
+        min_pixels: Smaller objects are not counted (default 1).
+        max_pixels: Larger objects are not counted.
+        border: False leaves out the objects that touch the border of the image or of the region.
+        split: Split touching objects at their necks.
+        inside: Classes to measure inside the objects of another, as in {"rust": "leaf"}.
         smooth: The radius of edge-aware smoothing in pixels, up to 200 (default 0).
         min_size: Regions of fewer pixels join their surroundings (default 0).
         palette: "own" (default), "classic", "colourblind" or "sequential".
@@ -165,7 +179,7 @@ def segment(
 
     Returns:
         A Result, with `labels` (height, width) uint8, `centroids` (k, 3) sRGB floats, `clusters`, `classes`,
-        `jaccard`, `notes` and `doubts`.
+        `objects`, `object_counts`, `jaccard`, `notes` and `doubts`.
 
     Raises:
         FileError: The image, ground truth or recipe cannot be used.
@@ -182,20 +196,23 @@ def export(
     opacity: float = View.opacity,
     *,
     overwrite: bool = False,
+    width: float = View.figure_width,
 ) -> None:
     """Saves a result, or one of its steps, to a file that is written whole or not at all.
 
     Args:
         result: What `segment` or `result.at(n)` returned.
-        kind: "image" (.png, .jpg, .tif, .webp), "labels" (.png), "palette" (.gpl, .ase, .css, .json), "table" or
-            "scores" (.csv), "animation" (.gif, .webp), "recipe" (.json), or "plates" or "cutouts" (a folder).
+        kind: "image" (.png, .jpg, .tif, .webp), "labels" (.png), "palette" (.gpl, .ase, .css, .json), "table",
+            "scores" or "objects" (.csv), "figure" (.png, .pdf), "animation" (.gif, .webp), "recipe" (.json), or
+            "plates" or "cutouts" (a folder).
         path: Where to write. Its extension chooses the format.
-        view: For an image or animation: "flat", "overlay", "outlines", "wipe", "errors", "lens" or "unsure".
+        view: For an image, figure or animation: "flat", "overlay", "outlines", "wipe", "errors", "lens" or "unsure".
         opacity: Of the overlay, 0 to 1.
         overwrite: Also replace a JSON or CSS file of another kind, or a retouched plate or cut-out.
+        width: Of a figure, in mm.
 
     Raises:
         FileError: The file cannot be written, or it is an input.
         SettingError: The kind, extension or view is wrong, or needs a ground truth.
     """
-    export_result(result, kind, Path(path), View(view, float(opacity)), overwrite)
+    export_result(result, kind, Path(path), View(view, float(opacity), figure_width=float(width)), overwrite)

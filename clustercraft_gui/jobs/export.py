@@ -19,10 +19,12 @@ from ..files.exports.palettes import Swatch, refuse_other_than_palette, write_pa
 from ..files.exports.separations import replacing_separations
 from ..files.exports.tables import write_table
 from ..files.recipes import refuse_other_than_recipe, save_recipe
-from .report import cluster_table, score_table
+from .objects.census import take_census
+from .report.figure import save_figure
+from .report.tables import cluster_table, score_table
 from .segment.draw import Sampling, draw_frame
 from .segment.frame import Frame
-from .segment.result import frozen_recipe_of
+from .segment.result import Result, frozen_recipe_of
 
 _ANIMATION_SIDE = 960
 _ANIMATION_STEPS = 60
@@ -84,6 +86,10 @@ def _save_animation(result: Frame, path: Path, view: View) -> None:
     write_animation(path, [*frames, draw_frame(result, view, sampling)], [*durations, 1500])
 
 
+def _save_objects(result: Frame, path: Path, view: View) -> None:
+    (result.census if isinstance(result, Result) else take_census(result)).table.write(path)
+
+
 def _save_recipe(result: Frame, path: Path, view: View) -> None:
     save_recipe(frozen_recipe_of(result), path, *inputs_of(result), overwrite=True)
 
@@ -104,6 +110,8 @@ EXPORTS = {
     "palette": Export(_save_palette, formats.PALETTE_FORMATS),
     "table": Export(lambda result, path, _: write_table(path, cluster_table(result)), formats.TABLE_FORMATS),
     "scores": Export(lambda result, path, _: write_table(path, score_table(result)), formats.TABLE_FORMATS),
+    "objects": Export(_save_objects, formats.TABLE_FORMATS),
+    "figure": Export(save_figure, formats.FIGURE_FORMATS),
     "animation": Export(_save_animation, formats.ANIMATION_FORMATS),
     "recipe": Export(_save_recipe, formats.RECIPE_FORMATS),
 }

@@ -12,6 +12,7 @@ from ..core.lenses.lens import default_lens
 from ..core.model.band_numbers import check_bands, parse_bands
 from ..core.model.calibration import Extent, Scale
 from ..core.model.colours import Colour, parse_colours
+from ..core.model.object_rules import ObjectRules
 from ..core.model.picture import Picture
 from ..core.model.recipe import Levels, Merge, Recipe
 from ..core.model.region import Region, Shape, rectangle
@@ -40,7 +41,19 @@ class MaskOptions(TypedDict, total=False):
     instances: bool | None
 
 
-class Options(MaskOptions, total=False):
+class MeasureOptions(MaskOptions, total=False):
+    """Those that change no label, and so can be given to a batch."""
+
+    scale: tuple[float, float, str] | tuple[float, str] | None
+    objects: bool | None
+    min_pixels: int | None
+    max_pixels: int | None
+    border: bool | None
+    split: bool | None
+    inside: Mapping[str, str] | None
+
+
+class Options(MeasureOptions, total=False):
     """Named as on the command line. None leaves a value as the recipe has it."""
 
     recipe: Recipe | PathLike | None
@@ -63,7 +76,6 @@ class Options(MaskOptions, total=False):
     uncounted: str | Iterable[str] | None
     include: Iterable[Outline] | None
     exclude: Iterable[Outline] | None
-    scale: tuple[float, float, str] | None
 
 
 def _plain(value: Any) -> Any:
@@ -160,8 +172,33 @@ def _with_settings(recipe: Recipe, options: dict[str, Any]) -> Recipe:
 
 
 def _scale(parts: Sequence[Any]) -> Scale:
-    require(len(parts) == 3, "A scale is pixels, a length and a unit.")
+    require(len(parts) in (2, 3), "A scale is pixels, a length and a unit; or one pixel's length and a unit.")
+    if len(parts) == 2:
+        return Scale.of_pixel(float(parts[0]), str(parts[1]))
     return Scale(float(parts[0]), float(parts[1]), str(parts[2]))
+
+
+def _object_rules(rules: ObjectRules | None, options: dict[str, Any]) -> ObjectRules | None:
+    """Any rule for objects turns counting on."""
+    require(
+        isinstance(options.get("objects", True), int),
+        'objects is True or False; export(result, "objects", …) writes them.',
+    )
+    changes: dict[str, Any] = {name: options[name] for name in ("min_pixels", "max_pixels") if name in options}
+    changes |= {name: bool(options[name]) for name in ("border", "split") if name in options}
+    if "inside" in options:
+        require(
+            isinstance(options["inside"], Mapping), 'inside names an outer class for each inner one: {"rust": "leaf"}.'
+        )
+        changes["inside"] = tuple((str(inner), str(outer)) for inner, outer in options["inside"].items())
+    return replace(rules or ObjectRules(), **changes) if options.get("objects", rules or changes) else None
+
+
+def check_inside(recipe: Recipe, options: Options) -> None:
+    """Once the classes are known."""
+    names = recipe.part_names
+    for name in sorted(recipe.objects.names) if recipe.objects and options.get("inside") else ():
+        require(name in names, f"There is no class named {name!r}, only {', '.join(map(repr, names[:12]))}.")
 
 
 def base_recipe(options: Options) -> Recipe:
@@ -187,6 +224,7 @@ def base_recipe(options: Options) -> Recipe:
         palette=str(values.get("palette", recipe.palette)).lower(),
         levels=Levels.of_bits(values["bits"], chosen=True) if "bits" in values else recipe.levels,
         scale=_scale(values["scale"]) if "scale" in values else recipe.scale,
+        objects=_object_rules(recipe.objects, values),
     )
     return edited.edited_from(recipe)
 

@@ -20,14 +20,17 @@ from ..files.projects.storing import read_project
 from ..files.sets.gathering import gather
 from ..files.sets.image_set import ImageSet
 from ..files.truth.strokes import Strokes, classes_of, read_strokes
-from . import batch
+from .batch import running
+from .batch.batch import Batch
+from .batch.remeasure import refuse_losing_corrections
 from .from_project import located_among, recipe_to_apply, with_own_masks
 from .learn.examples import under
 from .learn.learn import Learned, learn_recipe, lenses_to_try, notes_on_skipped
 from .options import (
-    MaskOptions,
+    MeasureOptions,
     Options,
     base_recipe,
+    check_inside,
     drawn_on,
     given,
     is_lens_decided,
@@ -36,7 +39,6 @@ from .options import (
     with_model_ready,
     with_named_classes,
 )
-from .remeasure import refuse_losing_corrections
 from .segment.result import derive
 from .segment.source import Source
 
@@ -149,6 +151,7 @@ def learn(
     if options.get("classes") or options.get("uncounted"):
         example = derive(Source(read_picture(learned.images[0])), learned.recipe)
         learned = replace(learned, recipe=with_named_classes(learned.recipe, options, example.labelling))
+    check_inside(learned.recipe, options)
     unasked = ["the masks among the images were used; --truth none learns without"] if found.masks and not truth else []
     return replace(learned, notes=(*unasked, *notes, *learned.notes))
 
@@ -162,9 +165,9 @@ def apply(
     overlays: bool = False,
     overwrite: bool = False,
     all_images: bool = False,
-    **mask_options: Unpack[MaskOptions],
-) -> batch.Batch:
-    """Measures many images with one recipe, and writes `measurements.csv` and a label file for each.
+    **options: Unpack[MeasureOptions],
+) -> Batch:
+    """Measures many images with one recipe, and writes `measurements.csv`, `report.html` and a label file for each.
 
     Args:
         recipe: A Recipe, or the path of a recipe or project. One that is not frozen fits each image alone.
@@ -175,16 +178,17 @@ def apply(
         overlays: Also write each photo with its labels over it.
         overwrite: Also replace files in `output` that no batch wrote, or that hold corrections.
         all_images: Take no image among the inputs for a mask.
-        mask_options: `background`, `ignore`, `keep`, `merge` and `instances`, as for `segment`.
+        options: As for `segment`: `scale`; `objects`, which writes `objects.csv`, with `min_pixels`, `max_pixels`,
+            `border`, `split` and `inside`; and `background`, `ignore`, `keep`, `merge` and `instances` for the masks.
 
     Returns:
-        A Batch, with `rows` (each has `file`, `status`, `parts` and `jaccard`), `notes`, and the held-out `jaccard`.
-        An image that cannot be measured gets a row that says why.
+        A Batch, with `rows` (each has `file`, `status`, `parts`, `counts` and `jaccard`), `notes`, and the held-out
+        `jaccard`. An image that cannot be measured gets a row that says why.
 
     Raises:
         FileError: The recipe cannot be read, there are no images, or the output cannot be written.
     """
-    if unknown := mask_options.keys() - MaskOptions.__annotations__.keys():
+    if unknown := options.keys() - MeasureOptions.__annotations__.keys():
         raise TypeError(f"Unknown option {min(unknown)!r}.")
     file = None if isinstance(recipe, Recipe) else Path(recipe)
     saved = read_project(file) if file and is_project(file) else None
@@ -196,11 +200,15 @@ def apply(
     if saved:
         project = located_among(saved, found)
         own = project.album.images
-        chosen, found = recipe_to_apply(project), replace(found, regions=own.regions, paintings=own.paintings)
+        chosen, found = (
+            recipe_to_apply(project),
+            replace(found, regions=own.regions, paintings=own.paintings, tuned=own.tuned),
+        )
         if truth is None and own.masks:
             found, hints = with_own_masks(found, project.album)
     if not overwrite:
         refuse_losing_corrections(Path(output), found)
-    chosen = base_recipe(cast(Options, {"recipe": chosen, **mask_options}))
-    done = batch.apply(chosen, found, Path(output), overlays=overlays, overwrite=overwrite, recipe_file=file)
+    chosen = base_recipe(cast(Options, {"recipe": chosen, **options}))
+    check_inside(chosen, cast(Options, options))
+    done = running.apply(chosen, found, Path(output), overlays=overlays, overwrite=overwrite, recipe_file=file)
     return replace(done, notes=(*done.notes, *hints))

@@ -102,8 +102,9 @@ def _with_marks_renamed(contents: Contents, names: Mapping[str, str | None]) -> 
 
 
 def with_class_renamed(contents: Contents, number: int, name: str) -> Contents:
-    old = contents.recipe.class_names[number]
-    return _with_marks_renamed(with_recipe(contents, edit_class(contents.recipe, number, name=name)), {old: name})
+    old, recipe = contents.recipe.class_names[number], edit_class(contents.recipe, number, name=name)
+    recipe = replace(recipe, objects=recipe.objects and recipe.objects.renamed(old, name))
+    return _with_marks_renamed(with_recipe(contents, recipe), {old: name})
 
 
 def without_class(contents: Contents, number: int) -> Contents:

@@ -22,7 +22,7 @@ from ..core.runtime.progress import report
 from ..files.access import refusing
 from ..files.content_model import ModelError
 from ..files.projects.contents import Album, Contents, Photo
-from ..files.recipes import was_learned_from
+from ..files.recipes import record_of
 from ..files.sets.image_set import ImageSet
 from ..jobs.segment.doubts import unfamiliarity
 from ..jobs.segment.result import Result, derive
@@ -86,7 +86,7 @@ def _inherited(recipe: Recipe, album: Album) -> Recipe | None:
     """The recipe, unless it was made on one of these photos."""
     names = {image.name for image in recipe.learned_from}
     paths = (photo.path for photo in album.photos if shown(photo.path) in names)
-    return None if any(was_learned_from(recipe, path) for path in paths) else recipe
+    return None if any(record_of(recipe, path) for path in paths) else recipe
 
 
 def _colours_in_common(result: Result) -> float:

@@ -6,13 +6,13 @@ from itertools import dropwhile
 from pathlib import Path
 from typing import Any
 
-from ..core.model.recipe import Recipe, TruthRules
+from ..core.model.recipe import Recipe, TruthRules, Tuned
 from ..core.model.region import Region, joined
 from ..core.model.settings import Settings
 from ..core.runtime.errors import require
 from ..core.scoring.ground_truth import GroundTruth
 from ..core.scoring.meaning import belies
-from ..files.projects.contents import Album, Contents, Photo, Tuned
+from ..files.projects.contents import Album, Contents, Photo
 from ..files.sets.image_set import ImageSet
 from ..files.truth.reading import MaskSource
 from ..jobs.survey import Survey
@@ -21,6 +21,8 @@ from ..jobs.tune import Trial
 
 def with_recipe(contents: Contents, recipe: Recipe) -> Contents:
     earlier = contents.recipe
+    if recipe.objects and not recipe.objects.names <= set(recipe.part_names):
+        recipe = replace(recipe, objects=recipe.objects.among(recipe.part_names))
     masks_are_new = contents.masks_are_new and recipe.truth == earlier.truth
     return replace(contents, recipe=recipe.edited_from(earlier), masks_are_new=masks_are_new)
 
@@ -161,6 +163,11 @@ def with_tuned_settings(contents: Contents, tuned: Recipe) -> Contents:
     recipe = contents.recipe.with_settings(by=settings.by, space=settings.space, lightness=settings.lightness)
     recipe = replace(recipe, cleanup=replace(recipe.cleanup, smooth=tuned.cleanup.smooth))
     return with_current_photo(with_other_lens(contents, recipe), tuned=Tuned.of(recipe))
+
+
+def with_adopted_match(contents: Contents, recipe: Recipe) -> Contents:
+    """Takes classes that were made with the current photo's mask."""
+    return with_current_photo(with_recipe(contents, recipe), tuned=Tuned.of(recipe))
 
 
 def objection_to_tuning(started: Contents, now: Contents, jaccard: float | None, best: Trial) -> str:

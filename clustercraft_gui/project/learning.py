@@ -8,7 +8,7 @@ from ..core.model.recipe import Cleanup, Recipe
 from ..core.runtime.parallel import spread
 from ..files.projects.contents import Contents
 from ..files.sets.image_set import ImageSet
-from ..jobs.batch import pooled_jaccard
+from ..jobs.batch.batch import pooled_jaccard
 from ..jobs.learn.learn import Learned, learn_recipe, lenses_to_try
 from ..jobs.segment.doubts import unfamiliarity
 from ..jobs.segment.result import Result

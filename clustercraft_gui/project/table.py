@@ -10,13 +10,14 @@ import msgspec
 
 from ..core.model.drawing import Painting
 from ..core.model.recipe import Levels, Recipe
-from ..core.model.text import count_of, score_text, shown
+from ..core.model.text import count_of, score_text, sentence, shown
 from ..core.runtime.errors import FileError
 from ..core.scoring.ground_truth import OWN_RESULT
 from ..files.projects.contents import Album, Measurements, Photo, Row
 from ..files.sets.image_set import ImageSet
-from ..jobs.batch import Batch, Measurement, all_parts, part_names
-from ..jobs.remeasure import remeasure
+from ..jobs.batch.batch import Batch
+from ..jobs.batch.measurement import Measurement, all_parts
+from ..jobs.batch.remeasure import remeasure
 
 PAINTED_SINCE = "it has been painted on"
 
@@ -45,6 +46,8 @@ def row_of(measured: Measurement, recipe: Recipe, photo: Photo, fingerprints: Ma
         fingerprints=_fingerprints(photo, fingerprints),
         painting=_digest(photo.painting),
         corrected=measured.corrected,
+        counts=measured.counts,
+        shares_inside=measured.shares_inside,
     )
 
 
@@ -56,9 +59,10 @@ def _summary(batch: Batch) -> str:
         jaccard = score_text(total.jaccard)
         images = count_of(len(batch.held_out), "image")
         own = " Some masks were made from results, so it is likely too high." * (OWN_RESULT in batch.score_notes)
-        return f"{words} {kind} Jaccard {jaccard} on {images}, {total.subject}.{own}"
+        warnings = "".join(f" {sentence(warning)}" for warning in batch.warnings[:3])
+        return f"{words} {kind} Jaccard {jaccard} on {images}, {total.subject}.{own}{warnings}"
     if any(row.score for row in batch.rows):
-        return f"{words} Every mask was used in learning, so there is no held-out score."
+        return f"{words} Every mask was used in learning or tuning, so there is no held-out score."
     return words
 
 
@@ -67,7 +71,7 @@ def table_of(batch: Batch, album: Album, fingerprints: Mapping[Path, str | None]
         photo.number: row_of(measured, batch.recipe, photo, fingerprints)
         for photo, measured in zip(album.photos, batch.rows, strict=True)
     }
-    names = tuple(part_names(batch.recipe))
+    names = tuple(batch.recipe.part_names)
     return Measurements(batch.recipe, batch.folder, names, batch.unit, _summary(batch), len(rows), rows)
 
 

@@ -65,12 +65,12 @@ class Viewport:
         return rows.astype(np.int64), columns.astype(np.int64)
 
     @lazy
-    def _centres(self) -> tuple[CountMatrix, CountMatrix]:
+    def centres(self) -> tuple[CountMatrix, CountMatrix]:
         return self._taps(1)
 
     def pick(self, raster: Raster) -> Raster:
         """The value under each sample's centre."""
-        rows, columns = self._centres
+        rows, columns = self.centres
         result = np.empty((self.height, self.width), np.uint8)
         in_parallel(lambda part: _pick(raster, rows[part].ravel(), columns[0], result[part]), strips(result.shape))
         return result

@@ -110,6 +110,7 @@ class Scale:
     length: float
     unit: str
     set_on: Extent | None = None  # None holds for any image
+    typed: bool = False  # as the length of a pixel, which no image's size or DPI changes
 
     def __post_init__(self) -> None:
         require(
@@ -118,7 +119,14 @@ class Scale:
         )
 
     def bound_to(self, extent: Extent) -> "Scale":
-        return self if self.set_on else replace(self, set_on=extent)
+        return self if self.set_on or self.typed else replace(self, set_on=extent)
+
+    @classmethod
+    def of_pixel(cls, length: float, unit: str) -> "Scale":
+        return cls(1.0, length, known_unit(unit) or unit, typed=True)
+
+    def __str__(self) -> str:
+        return f"{'a pixel is' if self.pixels == 1 else f'{self.pixels:.1f} pixels are'} {self.length:g} {self.unit}"
 
 
 @dataclass(frozen=True)
@@ -128,6 +136,11 @@ class Sizing:
     unit: str | None = None
     pixel_area: float | None = None  # in the unit, squared
     doubt: str = ""
+    aspect: float = 1.0  # a pixel's width over its height
+
+    @property
+    def pixel_width(self) -> float | None:
+        return None if self.pixel_area is None else math.sqrt(self.pixel_area * self.aspect)
 
     def area(self, pixels: int) -> float | None:
         return None if self.pixel_area is None else pixels * self.pixel_area
@@ -161,10 +174,10 @@ def sizing(scale: Scale | None, image: Extent) -> Sizing:
     """The user's scale where there is one, and else the file's calibration."""
     own = image.pixel_size
     if scale is None:
-        return Sizing(own.unit, own.area) if own else Sizing()
+        return Sizing(own.unit, own.area, aspect=own.width / own.height) if own else Sizing()
     area, original = (scale.length / scale.pixels) ** 2, scale.set_on
     if original is None:
-        return Sizing(scale.unit, area)
+        return Sizing(scale.unit, area, _CONTRADICTION if scale.typed and own and _contradicts(scale, own) else "")
     if own and original.pixel_size:
         ratio = own.in_unit(original.pixel_size.unit).area / original.pixel_size.area
         # Where the user has overruled one file's calibration, another's cannot simply be believed.

@@ -9,8 +9,9 @@ from .axes import Axes, Classifier
 from .band_numbers import check_bands
 from .calibration import Scale
 from .colours import PALETTES, Colour, check_colours
+from .object_rules import ObjectRules
 from .region import Region
-from .settings import MAX_K, Settings, require_whole
+from .settings import MAX_K, Lens, Settings, Space, require_whole
 from .text import one_line
 
 MAX_SMOOTH = 200
@@ -102,6 +103,21 @@ class LearnedImage:
     size: int
     sha256: str
     taught_by: Literal["mask", "strokes"] | None = None  # "mask" if it had both
+    tuned: bool = False  # the settings or classes were chosen with its mask
+
+
+@dataclass(frozen=True)
+class Tuned:
+    """The settings that were chosen with a photo's own mask, and so flatter its score."""
+
+    space: Space
+    lightness: float
+    smooth: int
+    by: Lens = "colour"
+
+    @classmethod
+    def of(cls, recipe: "Recipe") -> "Tuned":
+        return cls(recipe.settings.space, recipe.settings.lightness, recipe.cleanup.smooth, recipe.settings.by)
 
 
 @dataclass(frozen=True)
@@ -136,7 +152,7 @@ class Seen:
 
 @dataclass(frozen=True)
 class Recipe:
-    """How to segment any image: k-means settings, classes, region, scale, clean-up, and what mask values mean.
+    """How to segment any image: k-means settings, classes, region, scale, clean-up, objects and mask values.
 
     It cannot be changed. Get one from `Result.frozen_recipe`, `learn` or `load_recipe`. Once it holds `centroids`
     it is *frozen*: it then assigns pixels without fitting, so that one colour has one class in every image.
@@ -157,6 +173,7 @@ class Recipe:
     axes: Axes | None = None  # of a lens other than colour; present once frozen, or once clusters have been edited
     shown_bands: tuple[int, int, int] | None = None  # as red, green and blue; None for the file's own choice
     validation: Validation | None = None
+    objects: ObjectRules | None = None  # with these, a batch counts objects
 
     def __post_init__(self) -> None:
         require(self.palette in PALETTES, f"The palette must be one of {', '.join(PALETTES)}.")
@@ -204,6 +221,12 @@ class Recipe:
     @property
     def class_names(self) -> tuple[str, ...]:
         return tuple(own.name for own in self.classes)
+
+    @property
+    def part_names(self) -> list[str]:
+        """Those of the classes or, without classes, of the clusters."""
+        count = len(self.centroids) if self.centroids else self.settings.k
+        return list(self.class_names) or [f"cluster {label}" for label in range(count)]
 
     @property
     def classifier(self) -> Classifier | None:

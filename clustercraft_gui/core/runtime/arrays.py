@@ -21,6 +21,7 @@ Keys = Annotated[NDArray[np.uint32], "uint32", 1, False]
 KeysOut = Annotated[NDArray[np.uint32], "uint32", 1, True]
 Indices = Annotated[NDArray[np.uint32], "uint32", 2, False]
 IndicesOut = Annotated[NDArray[np.uint32], "uint32", 2, True]
+Ids = Annotated[NDArray[np.int32], "int32", 2, False]  # a number for each piece of an image, and 0 for the rest
 Counts = Annotated[NDArray[np.int64], "int64", 1, False]
 CountsOut = Annotated[NDArray[np.int64], "int64", 1, True]
 CountMatrix = Annotated[NDArray[np.int64], "int64", 2, False]

@@ -2,7 +2,7 @@
 
 import math
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field, replace
 from itertools import pairwise
 from pathlib import Path
@@ -10,7 +10,7 @@ from pathlib import Path
 import numpy as np
 
 from ..model.colours import Colour, is_grey, to_rgb
-from ..runtime.arrays import CountMatrix, Raster
+from ..runtime.arrays import CountMatrix, Ids, Raster
 from .tally import Tally
 
 BLACK, WHITE = "#000000", "#ffffff"
@@ -67,6 +67,7 @@ class GroundTruth:
     rows: tuple[slice, ...] = ()  # in which each value occurs, once it is aligned with its photo
     deep: bool = False  # stored in more than 8 bits
     alone: "GroundTruth | None" = None  # as it was read, where it has taken on the values of a set
+    numbers: Callable[[], Ids] | None = None  # gives each object's number, where `raster` cannot tell them apart
 
     @property
     def is_own_result(self) -> bool:

@@ -1,7 +1,7 @@
 """The Jaccard coefficient and its relatives, from counts of label against ground-truth value."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import astuple, dataclass, replace
 from statistics import fmean
 
 import numpy as np
@@ -19,12 +19,26 @@ def _ratio(part: int, whole: int) -> float | None:
 
 
 @dataclass(frozen=True)
+class Detection:
+    """The mask's objects that were found and missed, and our objects that match none."""
+
+    found: int
+    missed: int
+    false: int
+
+    def __str__(self) -> str:
+        return f"{self.found:,} found, {self.missed:,} missed, {self.false:,} false"
+
+
+@dataclass(frozen=True)
 class ClassScore:
     truth: TruthClass
     labels: tuple[int, ...]  # the clusters, or the user's classes, that stand for it
     intersection: int
     predicted: int
     actual: int
+    counted: bool = True  # in the total that shares are of
+    detection: Detection | None = None  # where objects were counted
 
     @property
     def is_object(self) -> bool:
@@ -78,6 +92,14 @@ class Score:
     @property
     def union(self) -> int:
         return sum(row.union for row in self.objects)
+
+    def shares(self, row: ClassScore) -> tuple[float | None, float | None]:
+        """The measured and the true share of a class, among the scored pixels that are in the total."""
+        scored, outside = sum(each.actual for each in self.rows), [each for each in self.rows if not each.counted]
+        if not row.counted:
+            return None, None
+        measured, true = scored - sum(each.predicted for each in outside), scored - sum(each.actual for each in outside)
+        return _ratio(row.predicted, measured), _ratio(row.actual, true)
 
     @property
     def title(self) -> str:
@@ -161,7 +183,9 @@ def score(
     for column, truth_class in enumerate(classes):
         labels = np.flatnonzero(columns == column)
         totals = merged[labels, column].sum(), merged[labels].sum(), merged[:, column].sum()
-        rows.append(ClassScore(truth_class, tuple(labels.tolist()), *map(int, totals)))
+        intersection, predicted, actual = map(int, totals)
+        counted = not (own and len(labels)) or any(own[label].counted for label in labels.tolist())
+        rows.append(ClassScore(truth_class, tuple(labels.tolist()), intersection, predicted, actual, counted))
     surprises = (
         pixel_class.name
         for pixel_class, column in zip(own, columns.tolist(), strict=False)
@@ -192,6 +216,10 @@ def as_classes(best: Score) -> tuple[list[PixelClass], list[int]]:
     return classes, numbers
 
 
+def _summed(detections: Sequence[Detection]) -> Detection | None:
+    return Detection(*map(sum, zip(*map(astuple, detections), strict=True))) if detections else None
+
+
 def pooled(scores: Sequence[Score]) -> Score:
     """Sums each class's pixels over several images, those with empty masks included."""
     rows = (
@@ -201,6 +229,8 @@ def pooled(scores: Sequence[Score]) -> Score:
             sum(row.intersection for row in same),
             sum(row.predicted for row in same),
             sum(row.actual for row in same),
+            same[0].counted,
+            _summed([row.detection for row in same if row.detection]),
         )
         for same in zip(*(each.rows for each in scores), strict=True)
     )

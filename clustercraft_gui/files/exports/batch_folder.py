@@ -12,7 +12,17 @@ from ...core.model.recipe import Recipe
 from ...core.runtime.errors import FileError
 from ..access import ForeignFileError, UnusableFileError, file_digest, make_folder, refuse_inputs, refusing, write_bytes
 from ..recipes import is_recipe, load_recipe, save_recipe
-from .names import BATCH_FOLDERS, BATCH_MARKER, LABELS, MEASUREMENTS, OVERLAYS, RECIPE_COPY, UNFINISHED
+from .names import (
+    BATCH_FILES,
+    BATCH_FOLDERS,
+    BATCH_MARKER,
+    LABELS,
+    MEASUREMENTS,
+    OBJECTS,
+    OVERLAYS,
+    RECIPE_COPY,
+    UNFINISHED,
+)
 from .staging import Staging, staging
 
 
@@ -44,7 +54,7 @@ def _written_by_us(folder: Path) -> dict[str, str]:
         paths += [folder / name for name in (MEASUREMENTS, RECIPE_COPY)]
         return {path.relative_to(folder).as_posix(): _digest(path) for path in paths if path.is_file()}
     listed = _listed(folder)
-    present = _files(folder, [*BATCH_FOLDERS, MEASUREMENTS, RECIPE_COPY])
+    present = _files(folder, [*BATCH_FOLDERS, *BATCH_FILES])
     return {name: listed[name] for name in present if name in listed and _is_unchanged(folder / name, listed[name])}
 
 
@@ -73,7 +83,7 @@ class BatchFolder:
 
     def __init__(self, stage: Staging, recipe: Recipe, outputs: Sequence[str], overwrite: bool) -> None:
         self._stage, self._recipe, self._outputs, self._overwrite = stage, recipe, [*outputs, MEASUREMENTS], overwrite
-        self.folder, self.new = stage.folder, stage.new
+        self.folder, self.new, self.scratch = stage.folder, stage.new, stage.scratch
         self._has_recipe = False
 
     def prepare(self, inputs: Collection[Path], recipe_file: Path | None) -> None:
@@ -109,9 +119,7 @@ class BatchFolder:
                 raise ForeignFileError("replace", self.folder / name, "no batch wrote it, or it has been changed since")
 
     def _digests(self) -> dict[str, str]:
-        return {
-            name: _digest(self.new / name) for name in _files(self.new, [*BATCH_FOLDERS, MEASUREMENTS, RECIPE_COPY])
-        }
+        return {name: _digest(self.new / name) for name in _files(self.new, [*BATCH_FOLDERS, *BATCH_FILES])}
 
     def finish(self) -> None:
         """Replaces the earlier batch. Other people's files among its labels and overlays stay."""
@@ -126,7 +134,7 @@ class BatchFolder:
                 if name not in ours and name not in BATCH_FOLDERS and not (self.new / name).exists():
                     make_folder((self.new / name).parent)
                     shutil.copy2(self.folder / name, self.new / name, follow_symlinks=False)
-            self._stage.swap(BATCH_FOLDERS)
+            self._stage.swap([*BATCH_FOLDERS, *(name for name in ours if name == OBJECTS)])
             _remove_unfinished(self.folder)
 
     def keep_apart(self) -> Path:
@@ -157,7 +165,7 @@ def batch_folder(
     recipe_file: Path | None,
     overwrite: bool,
 ) -> Iterator[BatchFolder]:
-    """`outputs` are the label files and overlays that will be written, from the folder."""
+    """`outputs` are the files that will be written besides the table and the recipe, from the folder."""
     with staging(folder, BATCH_MARKER) as stage:
         place = BatchFolder(stage, recipe, outputs, overwrite)
         with refusing("write to", folder):

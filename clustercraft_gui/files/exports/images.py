@@ -1,5 +1,7 @@
 """Writes pictures, label files, plates and animations."""
 
+import base64
+import io
 import zlib
 from collections.abc import Sequence
 from pathlib import Path
@@ -80,6 +82,13 @@ def write_image(
             image.paste(layer, mask=layer if transparent else None)
         resolution = _webp_dpi_options(dpi) if file_format == "WEBP" else _dpi_options(dpi)
         image.save(file, file_format, icc_profile=srgb_profile(), **_OPTIONS[file_format], **resolution)
+
+
+def jpeg_address(rgba: Pixels) -> str:
+    """An address that holds the picture itself, for a web page. What is transparent turns white."""
+    layer, file = Image.fromarray(rgba), io.BytesIO()
+    Image.alpha_composite(Image.new("RGBA", layer.size, "white"), layer).convert("RGB").save(file, "JPEG", quality=85)
+    return "data:image/jpeg;base64," + base64.b64encode(file.getvalue()).decode()
 
 
 def write_labels(

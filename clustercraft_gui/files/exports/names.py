@@ -9,7 +9,8 @@ from pathlib import Path
 from ...core.model.text import printable
 
 MEASUREMENTS, RECIPE_COPY, LABELS, OVERLAYS = "measurements.csv", "recipe.json", "labels", "overlays"
-UNFINISHED = "unfinished"
+OBJECTS, REPORT, UNFINISHED = "objects.csv", "report.html", "unfinished"
+BATCH_FILES = (MEASUREMENTS, OBJECTS, REPORT, RECIPE_COPY)
 BATCH_FOLDERS = (LABELS, OVERLAYS)
 # Masks are often kept in a folder named "labels" too; only this file says that one is ours.
 BATCH_MARKER = ".clustercraft-batch"

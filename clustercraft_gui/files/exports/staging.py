@@ -21,6 +21,7 @@ class Staging:
 
     def __init__(self, folder: Path, work: Path) -> None:
         self.folder, self.new = folder, work / "new"
+        self.scratch = work / "scratch"  # for files that are needed only meanwhile
         self._old, self._plan = work / "old", work / "plan.json"
 
     def swap(self, outdated: Iterable[str] = ()) -> None:
@@ -47,7 +48,7 @@ class Staging:
             for path in list(self._old.iterdir()):
                 path.rename(self.folder / path.name)
             self._plan.unlink()
-        for path in (self.new, self._old):
+        for path in (self.new, self.scratch, self._old):
             shutil.rmtree(path, ignore_errors=True)
 
 
@@ -69,6 +70,7 @@ def staging(folder: Path, name: str) -> Iterator[Staging]:
         with refusing("write to", folder):
             stage.clear()
             stage.new.mkdir(exist_ok=True)
+            stage.scratch.mkdir(exist_ok=True)
         yield stage
     finally:
         try:

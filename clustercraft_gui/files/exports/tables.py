@@ -2,32 +2,47 @@
 
 import csv
 import io
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import chain
 from pathlib import Path
 
 from ...core.model.text import printable
-from ..access import read_bytes, write_bytes
+from ..access import writing
 
 CsvValue = str | int | float | None
+
+
+def safe_text(text: str) -> str:
+    """A spreadsheet would run some text as a formula; an apostrophe keeps it text."""
+    return printable("'" + text if text.lstrip().startswith(("=", "+", "-", "@")) else text)
 
 
 def _cell(value: CsvValue) -> CsvValue:
     if isinstance(value, float):
         return f"{value:.8g}"
-    if isinstance(value, str):
-        # A spreadsheet would run these as formulas; the apostrophe keeps them text.
-        return printable("'" + value if value.lstrip().startswith(("=", "+", "-", "@")) else value)
-    return value
+    return safe_text(value) if isinstance(value, str) else value
 
 
-def write_table(path: Path, rows: Iterable[Sequence[CsvValue]]) -> None:
-    buffer = io.StringIO()
-    csv.writer(buffer).writerows([_cell(value) for value in row] for row in rows)
-    text = buffer.getvalue()
+def write_rows(
+    path: Path, header: Sequence[CsvValue], rows: Iterable[Sequence[CsvValue]], texts: Iterable[CsvValue]
+) -> None:
+    """Writes cells that are safe already, as they come. `texts` are all that may occur in the rows."""
     # Excel needs the byte order mark for anything but ASCII; scripts are happier without it.
-    write_bytes(path, text.encode("ascii" if text.isascii() else "utf-8-sig"))
+    is_ascii = all(str(text).isascii() for text in (*header, *texts))
+    with writing(path) as file:
+        text = io.TextIOWrapper(file, "utf-8" if is_ascii else "utf-8-sig", newline="")
+        try:
+            csv.writer(text).writerows(chain([header], rows))
+        finally:
+            text.detach()
 
 
-def read_table(path: Path) -> list[list[CsvValue]]:
-    """One that `write_table` wrote, as text. Writing it again changes nothing, unless it has negative numbers."""
-    return [list(row) for row in csv.reader(io.StringIO(read_bytes(path).decode("utf-8-sig"), newline=""))]
+def write_table(path: Path, table: Iterable[Sequence[CsvValue]]) -> None:
+    header, *rows = ([_cell(value) for value in row] for row in table)
+    write_rows(path, header, rows, chain.from_iterable(rows))
+
+
+def read_rows(path: Path) -> Iterator[list[str]]:
+    """Of a table that we wrote, with its header."""
+    with path.open(encoding="utf-8-sig", newline="") as file:
+        yield from csv.reader(file)

@@ -6,26 +6,12 @@ from itertools import count
 from pathlib import Path
 
 from ...core.model.drawing import UNPAINTED, Draft, Painting
-from ...core.model.recipe import Recipe
+from ...core.model.recipe import Recipe, Tuned
 from ...core.model.region import Region
-from ...core.model.settings import Lens, Settings, Space
+from ...core.model.settings import Settings
 from ...core.runtime.memo import lazy
 from ..sets.image_set import ImageSet
 from ..truth.reading import MaskSource, files_of
-
-
-@dataclass(frozen=True)
-class Tuned:
-    """The settings that were chosen with a photo's own mask, and so flatter its score."""
-
-    space: Space
-    lightness: float
-    smooth: int
-    by: Lens = "colour"
-
-    @classmethod
-    def of(cls, recipe: Recipe) -> "Tuned":
-        return cls(recipe.settings.space, recipe.settings.lightness, recipe.cleanup.smooth, recipe.settings.by)
 
 
 @dataclass(frozen=True)
@@ -76,6 +62,7 @@ class Album:
             pairing=self.pairing,
             regions={photo.path: photo.region for photo in self.photos if photo.region},
             paintings={photo.path: photo.painting for photo in self.photos if photo.painting},
+            tuned={photo.path: photo.tuned for photo in self.photos if photo.tuned},
         )
 
 
@@ -113,6 +100,8 @@ class Row:
     fingerprints: tuple[str, ...]  # of the photo and its mask
     painting: str = ""  # its digest
     corrected: bool = False
+    counts: tuple[int, ...] = ()  # of the objects of each class or cluster, if they were counted
+    shares_inside: tuple[float | None, ...] = ()  # for each class that the recipe measures inside another
 
 
 @dataclass(frozen=True, eq=False)

@@ -12,7 +12,7 @@ from typing import Any
 import msgspec
 
 from ...core.model.drawing import UNPAINTED, Draft, Painting
-from ...core.model.recipe import Validation
+from ...core.model.recipe import Tuned, Validation
 from ...core.model.region import Region
 from ...core.model.settings import Settings
 from ...core.model.text import shown
@@ -21,7 +21,7 @@ from ..access import open_file, parse_json, refusing, writing
 from ..links import Links
 from ..recipes import checked_version, converted, recipe_document, recipe_from
 from ..truth.reading import ClassMasks, MaskSource
-from .contents import Album, Contents, Measurements, Photo, Row, SavedProject, Tuned
+from .contents import Album, Contents, Measurements, Photo, Row, SavedProject
 from .pasted import is_pasted, keep_pasted
 
 VERSION = 3
@@ -151,10 +151,13 @@ def _photo(stored: _StoredPhoto, target: Callable[[str], Path]) -> Photo:
 
 
 def _table(stored: _StoredTable, rows: dict[int, Row], folder: Path) -> Measurements:
+    recipe = recipe_from(stored.recipe)
+    counted = (len(stored.names), len(recipe.objects.inside)) if recipe.objects else (0, 0)
     for row in rows.values():
         if {len(row.pixels), len(row.shares), len(row.areas)} not in ({0}, {len(stored.names)}):
             raise FileError("a row does not fit the columns of its table")
-    recipe = recipe_from(stored.recipe)
+        if (len(row.counts), len(row.shares_inside)) != (counted if row.pixels else (0, 0)):
+            raise FileError("a row's objects do not fit the columns of its table")
     return Measurements(recipe, folder, stored.names, stored.unit, stored.summary, stored.images, rows)
 
 

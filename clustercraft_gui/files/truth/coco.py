@@ -1,6 +1,7 @@
 """Looks an image up in a COCO file, and rasterises its annotations."""
 
 from collections import defaultdict
+from functools import partial
 from pathlib import Path, PureWindowsPath
 from typing import Any
 
@@ -9,7 +10,7 @@ import numpy as np
 
 from ...core.model.region import check_points, fill_polygon, fill_runs, rectangle
 from ...core.model.text import shown
-from ...core.runtime.arrays import Counts, RasterOut
+from ...core.runtime.arrays import Counts, Ids, RasterOut
 from ...core.runtime.errors import FileError
 from ...core.runtime.progress import checkpoint
 from ...core.scoring.ground_truth import BOXES, GroundTruth, unpainted_value
@@ -82,6 +83,18 @@ def _paint(raster: RasterOut, outline: _Outline, number: int) -> None:
             fill_polygon(raster, points, number)
 
 
+def _numbered(outlines: list[_Outline], shape: tuple[int, ...]) -> Ids:
+    """A number for each outline, painted a byte at a time."""
+    numbers = np.zeros(shape, np.int32)
+    for shift in range(0, len(outlines).bit_length(), 8):
+        byte = np.zeros(shape, np.uint8)
+        for number, outline in enumerate(outlines, 1):
+            checkpoint()
+            _paint(byte, outline, number >> shift & 255)
+        numbers |= byte.astype(np.int32) << shift
+    return numbers
+
+
 def _box_outline(box: Any) -> _Outline:
     x, y, width, height = msgspec.convert(box, tuple[float, float, float, float], strict=False)
     return [[value for corner in rectangle((x, y), (x + width, y + height)) for value in corner]]
@@ -146,12 +159,13 @@ class Coco:
         raster = np.zeros((height, width), np.uint8)
         for _, annotation in boxes:
             _paint(raster, _box_outline(annotation.bbox) if annotation.bbox else [], len(values))
-        for name, annotation in drawn:
+        outlines: list[_Outline] = [msgspec.convert(each.segmentation, _Outline, strict=False) for _, each in drawn]
+        for (name, _), outline in zip(drawn, outlines, strict=True):
             checkpoint()
-            outline: _Outline = msgspec.convert(annotation.segmentation, _Outline, strict=False)
             _paint(raster, outline, numbers[name])
+        objects = partial(_numbered, outlines, raster.shape)
         if not boxes:
-            return GroundTruth(raster, values)
+            return GroundTruth(raster, values, numbers=objects)
         names = ", ".join(sorted({clean_name(name) for name, _ in boxes}))
         note = f"{names}: only a box is annotated, so the box is ignored"
-        return GroundTruth(raster, (*values, unpainted_value(BOXES)), (note,))
+        return GroundTruth(raster, (*values, unpainted_value(BOXES)), (note,), numbers=objects)

@@ -2,9 +2,11 @@
 
 import io
 import math
+from typing import Any
 
 import msgspec
 import numpy as np
+from numpy.typing import NDArray
 from PIL import Image, ImageDraw
 
 from ...core.model.region import check_points
@@ -23,6 +25,7 @@ class _Shape(msgspec.Struct):
     points: list[tuple[float, float]]
     shape_type: str | None = None
     mask: bytes | None = None
+    group_id: Any = None  # the same for the shapes of one object
 
 
 class LabelMe(msgspec.Struct, rename="camel"):
@@ -61,13 +64,27 @@ def _draw(canvas: Image.Image, shape: _Shape, number: int) -> None:
         raise FileError(f"it has a shape of type {kind[:30]!r} with {len(points)} points, which cannot be drawn")
 
 
+def _drawn(shapes: list[_Shape], numbers: list[int], mode: str, size: tuple[int, int]) -> NDArray[Any]:
+    canvas = Image.new(mode, size)
+    for shape, number in zip(shapes, numbers, strict=True):
+        checkpoint()
+        if shape.points:
+            _draw(canvas, shape, number)
+    return np.asarray(canvas)
+
+
+def _objects(shapes: list[_Shape]) -> list[int]:
+    """The number of each shape's object."""
+    groups: dict[tuple[str, str], int] = {}
+    return [
+        number if shape.group_id is None else groups.setdefault((shape.label, str(shape.group_id)), number)
+        for number, shape in enumerate(shapes, 1)
+    ]
+
+
 def rasterise(document: LabelMe, photo_size: tuple[int, int]) -> GroundTruth:
     size = document.image_width or photo_size[0], document.image_height or photo_size[1]
     check_size(*size)
     numbers, values = numbered_labels(shape.label for shape in document.shapes)
-    canvas = Image.new("L", size)
-    for shape in document.shapes:
-        checkpoint()
-        if shape.points:
-            _draw(canvas, shape, numbers[shape.label])
-    return GroundTruth(np.asarray(canvas), values)
+    raster = _drawn(document.shapes, [numbers[shape.label] for shape in document.shapes], "L", size)
+    return GroundTruth(raster, values, numbers=lambda: _drawn(document.shapes, _objects(document.shapes), "I", size))

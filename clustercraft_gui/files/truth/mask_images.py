@@ -46,7 +46,10 @@ def _snapped(
     snapped = snap(codes, shade_of, kind, lossy)
     if snapped.objects:
         values = (*describe(snapped.codes), TruthValue(OBJECTS, OBJECTS, distinct_colour(1)))
-        return GroundTruth(snapped.raster, values, (f"the mask's {snapped.objects:,} numbered objects are one class",))
+        note = f"the mask's {snapped.objects:,} numbered objects are one class"
+        return GroundTruth(
+            snapped.raster, values, (note,), numbers=lambda: np.unique(codes).searchsorted(codes).astype(np.int32)
+        )
     pixels = f"{snapped.moved:,} in-between pixel{'s' * (snapped.moved != 1)}"
     notes = (f"{pixels} of the mask snapped to its classes",) if snapped.moved else ()
     found = [_purified(code) for code in snapped.codes] if snapped.noisy and kind != "labels" else snapped.codes

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from functools import reduce
 from pathlib import Path
 from typing import Any
 
@@ -48,25 +49,39 @@ def _same_shape(size: tuple[int, ...], other: tuple[int, ...]) -> bool:
     return size == other or (lowest < highest and small_height < height - 2 and small_width < width - 2)
 
 
-def _aligned(truth: GroundTruth, picture: Picture, own_turn: int) -> GroundTruth:
-    raster, notes = turning.upright(truth.raster, own_turn), list(truth.notes)
-    target = picture.height, picture.width
+def _placed(stored: NDArray[Any], turns: Sequence[int], picture: Picture) -> NDArray[Any]:
+    """Turned by each of these orientations, and scaled to the picture."""
+    upright = np.ascontiguousarray(reduce(turning.upright, turns, stored))
+    if upright.shape == (picture.height, picture.width):
+        return upright
+    return np.asarray(Image.fromarray(upright).resize((picture.width, picture.height), Image.Resampling.NEAREST))
+
+
+def _is_as_photo_was_stored(raster: NDArray[Any], picture: Picture, own_turn: int) -> bool:
+    target, turned = (picture.height, picture.width), turning.upright(raster, picture.orientation)
     if not _same_shape(raster.shape, target):
-        turned = turning.upright(raster, picture.orientation)
         if not _same_shape(turned.shape, target):
             height, width = raster.shape
             raise FileError(f"it is {width} × {height} pixels, but the image is {picture.width} × {picture.height}")
-        raster = turned
+        return True
+    could_be = turning.is_turned(picture.orientation) and not turning.is_turned(own_turn)
+    return could_be and turned.shape == raster.shape and _explained(turned, picture) > 1.5 * _explained(raster, picture)
+
+
+def _aligned(truth: GroundTruth, picture: Picture, own_turn: int) -> GroundTruth:
+    turns, notes, numbers = [own_turn], list(truth.notes), truth.numbers
+    if _is_as_photo_was_stored(turning.upright(truth.raster, own_turn), picture, own_turn):
+        turns.append(picture.orientation)
         notes.append("mask rotated to match the photo")
-    elif turning.is_turned(picture.orientation) and not turning.is_turned(own_turn):
-        turned = turning.upright(raster, picture.orientation)
-        if turned.shape == raster.shape and _explained(turned, picture) > 1.5 * _explained(raster, picture):
-            raster = turned
-            notes.append("mask rotated to match the photo")
-    if raster.shape != target:
-        notes.append(f"mask scaled from {raster.shape[1]} × {raster.shape[0]} by nearest neighbour")
-        raster = np.asarray(Image.fromarray(raster).resize(target[::-1], Image.Resampling.NEAREST))
-    return replace(truth, raster=np.ascontiguousarray(raster), notes=tuple(notes))
+    height, width = reduce(turning.upright, turns, truth.raster).shape
+    if (width, height) != (picture.width, picture.height):
+        notes.append(f"mask scaled from {width} × {height} by nearest neighbour")
+    return replace(
+        truth,
+        raster=_placed(truth.raster, turns, picture),
+        notes=tuple(notes),
+        numbers=(lambda: _placed(numbers(), turns, picture)) if numbers else None,
+    )
 
 
 def _explained(raster: NDArray[Any], picture: Picture) -> float:

@@ -15,7 +15,7 @@ from ...core.scoring.metrics import Score
 from ...files.recipes import identify
 from ...files.sets.image_set import ImageSet
 from ...files.truth.reading import files_of
-from ..report import describe_settings
+from ..report.tables import describe_settings
 from ..segment.result import freeze
 from .examples import pool_examples, shared_axes, under
 from .legend import Legend, legend_of_classes, legend_of_masks, marks_on

@@ -8,7 +8,6 @@ from ...core.lenses.learned.evidence import strangeness
 from ...core.model.axes import Classifier
 from ...files.images.levels import MOST_ODD
 from ...files.images.reading import rough_share
-from ...files.recipes import was_learned_from
 from .frame import Frame
 
 CHECK = "check: "
@@ -34,17 +33,21 @@ def _lost_marks(frame: Frame) -> str:
     return f"what was painted as “{min(lost)}” is not used, since the recipe has no such class" if lost else ""
 
 
+def _lost_pairing(frame: Frame) -> str:
+    recipe = frame.recipe
+    lost = recipe.objects.names - set(recipe.part_names) if recipe.objects else set()
+    return f"nothing is measured inside or as “{min(lost)}”, since the recipe has no such class" if lost else ""
+
+
 def unfamiliarity(frame: Frame) -> str:
     """Why the picture is unlike those that a frozen recipe was learned from, or nothing."""
-    labelling, recipe, path = frame.labelling, frame.recipe, frame.picture.path
+    labelling, recipe = frame.labelling, frame.recipe
     if recipe.classifier:
         reason = _why_strange(frame, recipe.classifier)
     else:
         run = frame.run
         reason = unfamiliar(labelling.assignment, run.centroids, run.settings, recipe.seen, labelling.part_numbers)
-    if reason and path and was_learned_from(recipe, path):
-        return ""
-    return reason
+    return "" if reason and frame.source.as_learned(recipe) else reason
 
 
 def _is_crushed(frame: Frame) -> bool:
@@ -73,5 +76,5 @@ def doubts_about(frame: Frame) -> tuple[str, ...]:
         doubts.append(features.doubt_about(axes))
     if not frame.counted.region and (levels := frame.picture.levels) and levels.black in _USUAL_NO_DATA:
         doubts.append(f"its lowest value, {levels.black:g}, probably marks missing data, but the file does not say so")
-    doubts += [frame.sizing.doubt, _lost_marks(frame)]
+    doubts += [frame.sizing.doubt, _lost_marks(frame), _lost_pairing(frame)]
     return tuple(filter(None, doubts))

@@ -24,7 +24,8 @@ _DIMMED = (14, 16, 20, 215)
 _SHADED = (14, 16, 20, 140)
 _GLOWING = (244, 91, 255, 235)
 _MARK_OPACITY = 0.6
-_IGNORED = (128, 128, 128, 255)
+IGNORED = "#808080"
+_IGNORED = (*to_rgb(IGNORED), 255)
 
 
 class Sampling:
@@ -146,6 +147,15 @@ def draw_frame(frame: Frame, view: View, sampling: Sampling) -> Pixels:
         valid if view.style == "flat" else sampling.opaque,
         layer,
     )
+
+
+def draw_errors(frame: Frame, score: Score, columns: Sequence[int], sampling: Sampling) -> Pixels:
+    """By the score of a set, among whose values the mask's own are at these `columns`."""
+    assert frame.truth
+    inks = _error_inks(score, sum(len(row.truth.members) for row in score.rows))[:, columns].copy()
+    valid = sampling.valid(frame)
+    layer = Layer(_part_labels(frame, sampling, valid), inks, sampling.truth(frame.truth), valid)
+    return compose(sampling.photo, sampling.opaque, layer)
 
 
 def _part_labels(frame: Frame, sampling: Sampling, valid: Flags | None) -> Raster:

@@ -26,6 +26,8 @@ from .labelling import Labelling
 from .source import Counted, Source
 from .sureness import unsure_table
 
+TUNED, FROM_RESULT = "tuned on this mask", "mask made from a result"
+
 
 @dataclass(frozen=True, eq=False)
 class Frame:
@@ -39,10 +41,11 @@ class Frame:
     step: int | None = None  # None for the finished run, which alone is cleaned up
     updated: bool = False  # the centroids have moved on to the next step; the pixels have not
     painting: Painting = UNPAINTED  # it holds for the finished run, where there are classes
+    tuned: bool = False  # the settings or classes were chosen with this mask
 
     def at(self, step: int, updated: bool = False) -> "Frame":
         """Step `step` of the same run, from 0 for its start, without clean-up."""
-        return Frame(self.source, self.counted, self.recipe, self.run, self.truth, step, updated)
+        return Frame(self.source, self.counted, self.recipe, self.run, self.truth, step, updated, tuned=self.tuned)
 
     @property
     def picture(self) -> Picture:
@@ -189,15 +192,26 @@ class Frame:
         return self.score.jaccard if self.score else None
 
     @property
+    def is_tuned(self) -> bool:
+        """Whether the recipe was chosen or learned with this image's mask, so that others will score lower."""
+        record = self.source.as_learned(self.recipe) if self.truth else None
+        return bool(self.truth and (self.tuned or (record and (record.tuned or record.taught_by == "mask"))))
+
+    @property
     def score_basis(self) -> str:
         """How the score came about, with all that flatters it."""
         assert self.score and self.truth
-        caveats = {"corrected by hand": self.painting.corrections, "mask made from a result": self.truth.is_own_result}
+        caveats = {
+            TUNED: self.is_tuned,
+            "corrected by hand": self.painting.corrections,
+            FROM_RESULT: self.truth.is_own_result,
+        }
         return ", ".join([self.score.basis, *(words for words, holds in caveats.items() if holds)])
 
     def prepared(self) -> Self:
         """Computes all that a window shows, so that reading it costs nothing."""
         _ = self.labelling.cluster_lookup, self.labelling.part_lookup, self.parts, self.score, self.corrections
+        _ = self.is_tuned
         if not self.recipe.is_taught:  # or else the clusters are out of sight
             _ = self.clusters
         return self

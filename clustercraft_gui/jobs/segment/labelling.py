@@ -40,6 +40,12 @@ class Labelling:
         """Whether a pixel's part may differ from that of its cluster."""
         return self.is_cleaned or bool(self.painting)
 
+    @property
+    def identity(self) -> object:
+        """All that decides `part_labels`."""
+        painted = self.painting and (self.painting, self.recipe.class_names)
+        return self.run.number, self.step, self.part_numbers, self.is_cleaned and self.recipe.cleanup, painted
+
     @lazy
     def assignment(self) -> Assignment:
         settings = self.run.settings

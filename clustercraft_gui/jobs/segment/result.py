@@ -2,7 +2,9 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
-from typing import Self
+from typing import Any, Self
+
+from numpy.typing import NDArray
 
 from ...core.kmeans.assign import assign
 from ...core.kmeans.familiarity import seen_in
@@ -14,7 +16,9 @@ from ...core.model.recipe import Recipe
 from ...core.runtime.memo import lazy
 from ...core.scoring.ground_truth import GroundTruth
 from ...core.scoring.meaning import unused_rules
+from ...core.scoring.metrics import Score
 from ...files.recipes import identify
+from ..objects.census import Census, take_census
 from .doubts import CHECK, doubts_about
 from .frame import Frame
 from .source import Source
@@ -63,6 +67,26 @@ class Result(Frame):
             notes += [*unused_rules(self.comparison.truth.values, self.recipe.truth), *self.comparison.notes]
         return notes
 
+    @lazy
+    def census(self) -> Census:
+        return take_census(self)
+
+    @property
+    def objects(self) -> dict[str, NDArray[Any]]:
+        """The table of objects, as an array for each column. Sizes are in `unit`, or else in pixels."""
+        return self.census.table.arrays()
+
+    @property
+    def object_counts(self) -> dict[str, int]:
+        """By the name of each class or cluster."""
+        return {part.name: self.census.counts[part.number] for part in self.parts}
+
+    @property
+    def object_score(self) -> Score | None:
+        """The `score`, in which each object class has a `detection`: how many were `found`, `missed` and `false`."""
+        matches = self.census.matches
+        return matches.added_to(self.score) if matches and self.score else None
+
     def prepared(self) -> Self:
         _ = self.doubts, self.image_notes
         return super().prepared()
@@ -77,7 +101,8 @@ def frozen_recipe_of(frame: Frame) -> Recipe:
     recipe, picture = frame.recipe, frame.picture
     if recipe.frozen:
         return recipe
-    learned = (identify(picture.path),) if picture.path and picture.path.is_file() else ()
+    path = picture.path
+    learned = (replace(identify(path), tuned=frame.tuned),) if path and path.is_file() else ()
     frozen = freeze(recipe, frame.run, frame.counted.tree(frame.run.settings.working_space), frame.counted.axes)
     return replace(frozen, levels=recipe.levels or picture.levels, learned_from=learned)
 

@@ -10,14 +10,16 @@ from ...core.kmeans.fitting import fit, frozen_run
 from ...core.kmeans.histogram import ColourCounts, count_colours
 from ...core.kmeans.run import Run, Step
 from ...core.kmeans.tree import ColourTree, build_tree
+from ...core.labels.pieces import Pieces
 from ...core.model.axes import Axes
 from ...core.model.picture import Picture
-from ...core.model.recipe import Levels, Recipe
+from ...core.model.recipe import LearnedImage, Levels, Recipe
 from ...core.model.region import Region, joined
 from ...core.model.settings import LENSES, Lens, Space
 from ...core.runtime.arrays import CountMatrix, Flags, Pixels, Raster, read_only
 from ...core.runtime.memo import Memo, lazy
 from ...core.scoring.ground_truth import GroundTruth
+from ...files.recipes import record_of
 from .scene import Scene
 
 
@@ -86,13 +88,20 @@ class Source:
     set_levels: Levels | None = None  # scale deep data, in place of its own range, under a recipe that has no levels
     own_region: Region | None = None  # holds together with the recipe's
     cleaned: Memo[Raster] = field(default_factory=Memo)
+    pieces: Memo[list[Pieces]] = field(default_factory=Memo)
     _run: Memo[Run] = field(default_factory=Memo)
     _counted: Memo[Counted] = field(default_factory=Memo)
+    _learned: Memo[LearnedImage | None] = field(default_factory=Memo)
     _developed: Memo[tuple[Picture, dict[Lens, Memo[Scene]]]] = field(default_factory=Memo)
+
+    def as_learned(self, recipe: Recipe) -> LearnedImage | None:
+        """The recipe's record of this picture, if it was fitted on it."""
+        path, known = self.picture.path, recipe.learned_from
+        return self._learned.get(known, lambda: record_of(recipe, path) if path else None)
 
     def for_trials(self) -> "Source":
         """Shares what is there, but keeps its own runs and counts, so that trying others evicts none that is in use."""
-        return replace(self, cleaned=Memo(), _run=Memo(), _counted=copy(self._counted))
+        return replace(self, cleaned=Memo(), pieces=Memo(), _run=Memo(), _counted=copy(self._counted))
 
     def scene(self, recipe: Recipe) -> Scene:
         """Each lens keeps its own, so going back to one does not describe the picture again."""

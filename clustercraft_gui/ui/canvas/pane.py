@@ -29,10 +29,11 @@ from ..widgets.controls import to_image
 from ..widgets.theme import tones
 from .brush_overlay import BrushOverlay
 from .camera import Camera
+from .object_overlay import ObjectOverlay
 from .tools import Tools
 
 ORIGINAL, SEGMENTED, TRUTH = "Original", "Segmented", "Ground truth"
-_DRAG_DISTANCE = 4
+_DRAG_DISTANCE, _VISIBLE = 4, 6
 _ARROWS = {Qt.Key.Key_Left: (-1, 0), Qt.Key.Key_Right: (1, 0), Qt.Key.Key_Up: (0, -1), Qt.Key.Key_Down: (0, 1)}
 
 
@@ -59,6 +60,7 @@ class Pane(QWidget):
             tools.brush,
             BrushOverlay(self, document, tools.brush, always=name == ORIGINAL, never=name == TRUTH),
         )
+        self._objects = None if name == TRUTH else ObjectOverlay(tools.objects)
         self.setAccessibleName(name)
         self.setMouseTracking(True)
         self.setFocusPolicy(Qt.FocusPolicy.StrongFocus)
@@ -68,10 +70,12 @@ class Pane(QWidget):
             signal.connect(self._update_if_needed)
         for signal in (camera.changed, tools.sketched, tools.brush.moved):
             signal.connect(self.update)
+        for signal in (tools.objects.changed, tools.objects.selection_changed):
+            signal.connect(self.update)
 
     def _update_if_needed(self) -> None:
         frame = self._document.frame
-        key = self._depends_on(frame) if frame else None
+        key = (self._depends_on(frame), self._tools.objects.in_view is None) if frame else None
         if key != self._painted:
             self._painted, self._drawn = key, Memo()  # a hidden pane must not keep an old image alive
             self.update()
@@ -99,6 +103,14 @@ class Pane(QWidget):
     def to_screen(self, point: Point) -> QPointF:
         return QPointF(*point) * self._scale + self._origin
 
+    def bring_into_view(self, box: QRectF) -> None:
+        """Pans and zooms only as far as is needed to see this part of the image."""
+        side = max(box.width(), box.height()) * self._scale
+        if side < _VISIBLE:
+            self._camera.zoom_to(self._camera.zoom * 2 * _VISIBLE / side, box.center())
+        if not QRectF(self.rect()).adjusted(8, 8, -8, -8).contains(self._origin + box.center() * self._scale):
+            self._camera.move_to(box.center())
+
     def paintEvent(self, event: QPaintEvent) -> None:
         frame, look = self._document.frame, tones()
         with QPainter(self) as painter:
@@ -124,6 +136,8 @@ class Pane(QWidget):
         if frame.counted.valid is not None:
             painter.fillRect(area, QBrush(QColor(tones().line), Qt.BrushStyle.DiagCrossPattern))
         painter.drawImage(area.topLeft(), image)
+        if self._objects:
+            self._objects.paint(painter, viewport, area, self._origin, self._scale)
 
     def _paint_marks(self, painter: QPainter, frame: Frame) -> None:
         painter.setRenderHint(QPainter.RenderHint.Antialiasing)

@@ -1,8 +1,9 @@
 """The panes: original, segmented and, once it is loaded, the ground truth."""
 
 from collections.abc import Hashable
+from functools import partial
 
-from PySide6.QtCore import QRect, Qt
+from PySide6.QtCore import QRect, QRectF, Qt
 from PySide6.QtGui import QResizeEvent
 from PySide6.QtWidgets import QFrame, QWidget
 
@@ -16,6 +17,7 @@ from ..opening import Opener
 from ..widgets.controls import ElidedLabel, boxed, column, label, row, swatch
 from ..widgets.drops import DropArea
 from .camera import Camera
+from .objects import ShownObjects
 from .pane import ORIGINAL, SEGMENTED, TRUTH, Pane
 from .tool_hint import ToolHint
 from .tools import Tools
@@ -81,6 +83,12 @@ class Stage(QFrame):
         document.view_changed.connect(self._refresh)
         document.tool_changed.connect(self._arrange)
         tools.brush.picked_up.connect(self.original.setFocus)
+        tools.objects.sought.connect(partial(self._seek, tools.objects))
+
+    def _seek(self, shown: ShownObjects) -> None:
+        if shown.found and shown.selected:
+            left, top, right, bottom = shown.found.objects.boxes[shown.selected - 1].tolist()
+            self.segmented.bring_into_view(QRectF(left, top, right + 1 - left, bottom + 1 - top))
 
     def _original_depends_on(self, frame: Frame) -> Hashable:
         job = self._document.tool.job

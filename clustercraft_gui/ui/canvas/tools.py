@@ -13,6 +13,7 @@ from ...project.edits import with_shape
 from ..document import Document, Tool
 from ..widgets import dialogs
 from .brush import Brush
+from .objects import ShownObjects
 
 _DRAWING = "Drag a rectangle, or click the corners of a polygon and double-click, to {}"
 _HINTS = {
@@ -41,7 +42,7 @@ class Tools(QObject):
     def __init__(self, window: QWidget, document: Document) -> None:
         super().__init__(window)
         self._window, self._document = window, document
-        self.brush = Brush(self, document)
+        self.brush, self.objects = Brush(self, document), ShownObjects(self, document)
         self._corners: list[Point] = []
         self.sketch: list[Point] = []
         document.tool_changed.connect(self._discard)
@@ -79,6 +80,8 @@ class Tools(QObject):
         if kind in ("include", "exclude"):
             self._corners.append(_point(position))
             self._show(list(self._corners))
+        elif kind == "select" and pixel and self.objects.in_view:
+            self.objects.select_at(*pixel)
         elif not (frame and pixel):
             document.set_view(highlight=frozenset())
         else:

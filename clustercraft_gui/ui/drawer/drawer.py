@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING
 from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QSplitter, QTabWidget, QWidget
 
+from ..canvas.objects import ShownObjects
 from ..canvas.playback import Player
 from ..document import Document
 from ..widgets.controls import action, button
@@ -13,6 +14,7 @@ from .measurements import MeasurementsPage
 from .tune import TunePage
 
 if TYPE_CHECKING:
+    from .objects import ObjectsPage
     from .plots import PlotsPage
     from .sweep import SweepPage
 
@@ -23,13 +25,14 @@ _BARS = 100  # about the height of the menu, tool and status bars
 class Drawer(QTabWidget):
     toggled = Signal(bool)
 
-    def __init__(self, document: Document, player: Player, theme: Theme) -> None:
+    def __init__(self, document: Document, player: Player, shown: ShownObjects, theme: Theme) -> None:
         super().__init__(documentMode=True)
-        self._document, self._player, self._theme = document, player, theme
+        self._document, self._player, self._shown, self._theme = document, player, shown, theme
         self.tabBar().setDrawBase(False)
         self.tabBar().setAccessibleName("Pages")
         self.plots: PlotsPage | None = None
         self.sweep: SweepPage | None = None
+        self.objects: ObjectsPage | None = None
         self.tune, self.measurements = TunePage(document, self), MeasurementsPage(document, self)
         self.tune.hide()
         self.measurements.hide()
@@ -53,6 +56,7 @@ class Drawer(QTabWidget):
         self.tune.started.connect(lambda: self._bring(self.tune, "Best settings"))
         self.measurements.started.connect(lambda: self._bring(self.measurements, "Measurements"))
         self.measurements.emptied.connect(lambda: self._remove(self.measurements))
+        document.recipe_changed.connect(self._follow_counting)
         self.setCornerWidget(button(self.close_drawer, "", ""))
         self.hide()
 
@@ -73,6 +77,16 @@ class Drawer(QTabWidget):
 
         self.sweep = self.sweep or SweepPage(self._document, self._theme)
         self._toggle(self.sweep, "Choose k")
+
+    def open_objects(self) -> None:
+        from .objects import ObjectsPage
+
+        self.objects = self.objects or ObjectsPage(self._shown, self._theme)
+        self._bring(self.objects, "Objects")
+
+    def _follow_counting(self) -> None:
+        if self.objects and not self._document.recipe.objects:
+            self._remove(self.objects)
 
     def _toggle(self, page: QWidget, title: str) -> None:
         if page.isVisible():

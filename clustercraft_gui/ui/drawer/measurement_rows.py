@@ -6,8 +6,8 @@ from functools import partial
 from typing import Any
 
 from ...core.model.text import score_text, shown
-from ...files.projects.contents import Photo, Row
-from ...jobs.batch import OK
+from ...files.projects.contents import Measurements, Photo, Row
+from ...jobs.batch.measurement import OK
 from ...jobs.segment.result import CORRECTED
 from ..widgets.table import Cell, Column, amount_text, share_text
 
@@ -67,14 +67,25 @@ def _pixels(number: int, row: Row) -> _Value:
     return f"{row.pixels[number]:,}", row.pixels[number]
 
 
-def _figures(names: Sequence[str], unit: str | None) -> list[_Figure]:
-    parts = list(enumerate(names))
+def _count(number: int, row: Row) -> _Value:
+    return f"{row.counts[number]:,}", row.counts[number]
+
+
+def _share_inside(number: int, row: Row) -> _Value:
+    return share_text(row.shares_inside[number]), row.shares_inside[number] or 0
+
+
+def _figures(table: Measurements) -> list[_Figure]:
+    parts, unit, rules = list(enumerate(table.names)), table.unit, table.recipe.objects
+    inside = enumerate(rules.inside if rules else ())
     distance = Column("Distance", 11, True, "How far the pixels lie from the centroids; odd photos are high")
     learned = Column("Learned", 10, True, "Used in learning, and so left out of the held-out score")
     return [
         _Figure(distance, _distance),
         _Figure(Column("Jaccard", 10, True), _jaccard),
         _Figure(learned, lambda row: ("yes" if row.learned else "", row.learned)),
+        *(_Figure(Column(f"{a} % of {b}", 8, True), partial(_share_inside, number)) for number, (a, b) in inside),
+        *(_Figure(Column(f"{name} count", 8, True), partial(_count, number)) for number, name in parts if rules),
         *(_Figure(Column(f"{name} %", 8, True), partial(_share, number)) for number, name in parts),
         *(_Figure(Column(f"{name} {unit}²", 10, True), partial(_area, number)) for number, name in parts if unit),
         *(_Figure(Column(f"{name} px", 10, True), partial(_pixels, number)) for number, name in parts),
@@ -101,10 +112,8 @@ def _urgency(line: Line) -> tuple[bool, bool, float]:
 class MeasurementRows(Sequence[Sequence[Cell]]):
     """The lines, sorted by the column at `place`."""
 
-    def __init__(
-        self, lines: Sequence[Line], names: Sequence[str], unit: str | None, place: int, descending: bool
-    ) -> None:
-        self._figures = _figures(names, unit)
+    def __init__(self, lines: Sequence[Line], table: Measurements | None, place: int, descending: bool) -> None:
+        self._figures = _figures(table) if table else []
         self._cells: dict[int, list[Cell]] = {}
         status_width = 8 if all(line.shown_status == OK for line in lines) else 36
         self.columns = [
@@ -114,7 +123,7 @@ class MeasurementRows(Sequence[Sequence[Cell]]):
         ]
         place = min(place, len(self.columns) - 1)
         self.lines = sorted(lines, key=partial(self._sort_key, place), reverse=descending)
-        self.places = {line.photo.number: index for index, line in enumerate(self.lines)}
+        self.places = {line.photo.path: index for index, line in enumerate(self.lines)}
         # Qt's own indicator clips a title that is aligned right.
         sorted_by = self.columns[place]
         self.columns[place] = replace(sorted_by, title=f"{sorted_by.title} {'↓' if descending else '↑'}")

@@ -12,11 +12,11 @@ from PySide6.QtWidgets import QWidget
 
 from ...core.model.text import count_of, printable, shown
 from ...files.access import ForeignFileError
-from ...files.exports.names import BATCH_MARKER, MEASUREMENTS
+from ...files.exports.names import BATCH_MARKER, MEASUREMENTS, REPORT
 from ...files.projects.contents import Contents, Measurements, Row
 from ...files.projects.fingerprints import fingerprints_of
-from ...jobs import batch
-from ...jobs.batch import Measurement, part_names
+from ...jobs.batch import running
+from ...jobs.batch.measurement import Measurement
 from ...project.project import Project
 from ...project.table import PAINTED_SINCE, photo_changes, recipe_has_changed, refuse_missing, row_of, table_of
 from ..document import Document
@@ -46,7 +46,7 @@ class _Run:
         """Of the rows so far."""
         recipe, rows = self.contents.recipe, dict(self.rows)
         unit = recipe.scale.unit if recipe.scale else None
-        return Measurements(recipe, self.kept or self.folder, tuple(part_names(recipe)), unit, summary, len(rows), rows)
+        return Measurements(recipe, self.kept or self.folder, tuple(recipe.part_names), unit, summary, len(rows), rows)
 
     def work(self, **options: Any) -> tuple[Measurements, tuple[str, ...]] | None:
         """The table, and notes on its score. None if other people's files are in the way."""
@@ -63,7 +63,7 @@ class _Run:
             self.kept = folder
 
         try:
-            finished = batch.apply(recipe, album.images, self.folder, on_row=add, on_kept=keep, **options)
+            finished = running.apply(recipe, album.images, self.folder, on_row=add, on_kept=keep, **options)
         except ForeignFileError as error:
             self.obstacle = error
             return None
@@ -73,6 +73,7 @@ class _Run:
 class MeasurementsPage(QWidget):
     started = Signal()  # there is a table to show
     emptied = Signal()
+    chosen = Signal(list)  # the paths of the rows that the user has selected
 
     def __init__(self, document: Document, parent: QWidget) -> None:
         super().__init__(parent)
@@ -81,28 +82,33 @@ class MeasurementsPage(QWidget):
         self._shown: Measurements | None = None
         self._basis: object = None
         self._lines: list[Line] = []  # in the project's order
-        self._rows = MeasurementRows([], (), None, STATUS, True)
+        self._rows = MeasurementRows([], None, STATUS, True)
+        self._selected: list[Path] = []
+        self._is_choosing = False
         self.measure = action(
             parent, "Measure &All…", self._measure, "Ctrl+R", tip="Measure every image, and write a table and labels"
         )
         self.overlays = QAction("Write &Overlays Too", parent, checkable=True)
         self.show_table = action(parent, "Show the &Table", self.started.emit, "Ctrl+T")
+        self.open_report = action(self, "Open the Repor&t", lambda: self._reveal(REPORT), tip="Open it in your browser")
         self.open_csv = action(self, "Open CSV", lambda: self._reveal(MEASUREMENTS))
         self.open_folder = action(self, "Show folder", lambda: self._reveal(""))
-        self.summary, self.table = ElidedLabel(""), Table("Measurements")
+        self.summary, self.table = ElidedLabel(""), Table("Measurements", several=True)
+        self.table.setContextMenuPolicy(Qt.ContextMenuPolicy.ActionsContextMenu)
         header = self.table.horizontalHeader()
         header.setSortIndicator(STATUS, Qt.SortOrder.DescendingOrder)
         header.sortIndicatorChanged.connect(self._sort)
         header.sortIndicatorChanged.connect(lambda: self.table.scrollToTop())
         self.table.setHorizontalScrollMode(Table.ScrollMode.ScrollPerPixel)
         self.table.selected.connect(self._open_selected)
-        top = row(self.summary, button(self.open_folder), button(self.open_csv))
+        top = row(
+            self.summary, button(self.open_folder), button(self.open_csv), button(self.open_report, text="Open report")
+        )
         self.setLayout(column(top, self.table, margins=(12, 4), spacing=4))
         self._follower = RowFollower(self, document)
         self._timer = QTimer(self, interval=300)
         self._timer.timeout.connect(self._refresh)
         document.project_changed.connect(self._refresh)
-        document.images_changed.connect(self._select_current)
         document.jobs.busy_changed.connect(self._enable)
         self._enable()
 
@@ -110,8 +116,8 @@ class MeasurementsPage(QWidget):
         document = self._document
         self.measure.setEnabled(document.images is not None and not (self._run or document.is_learning))
         self.show_table.setEnabled(self._shown is not None)
-        for each in (self.open_csv, self.open_folder):
-            each.setEnabled(self._shown is document.project.table)
+        for each in (self.open_report, self.open_csv, self.open_folder):
+            each.setEnabled(self._shown is not None and self._shown is document.project.table)
 
     def _reveal(self, name: str) -> None:
         assert self._shown
@@ -211,20 +217,29 @@ class MeasurementsPage(QWidget):
         header, table = self.table.horizontalHeader(), self._shown
         if table:
             descending = header.sortIndicatorOrder() == Qt.SortOrder.DescendingOrder
-            self._rows = MeasurementRows(
-                self._lines, table.names, table.unit, header.sortIndicatorSection(), descending
-            )
+            self._rows = MeasurementRows(self._lines, table, header.sortIndicatorSection(), descending)
             self.table.display(self._rows.columns, self._rows)
-            self._select_current()
+            self._show_selection()
 
-    def _select_current(self) -> None:
-        photo = self._document.contents.photo
-        place = self._rows.places.get(photo.number) if photo else None
-        self.table.display_selection([] if place is None else [place])
+    def select(self, paths: list[Path]) -> None:
+        if not self._is_choosing:
+            self._selected = paths
+            self._show_selection()
+
+    def _show_selection(self) -> None:
+        if not self._is_choosing:
+            places = self._rows.places
+            self.table.display_selection([places[path] for path in self._selected if path in places])
 
     def _open_selected(self) -> None:
-        for number in self.table.selected_rows:
-            self._document.workspace.go_to(self._rows.lines[number].photo.path)
+        """Shows the row that was clicked last. That must not undo the rest of the selection."""
+        rows, clicked = self.table.selected_rows, self.table.currentIndex().row()
+        self._selected = [self._rows.lines[row].photo.path for row in rows]
+        self._is_choosing = True
+        if len(rows) == 1 or clicked in rows:
+            self._document.workspace.go_to(self._rows.lines[clicked if clicked in rows else rows[0]].photo.path)
+        self.chosen.emit(self._selected)
+        self._is_choosing = False
 
 
 def _changes_since(table: Measurements, lines: Sequence[Line]) -> str:

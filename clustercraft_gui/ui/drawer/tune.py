@@ -7,7 +7,7 @@ from ...core.model.settings import SPACE_NAMES
 from ...core.model.text import score_text
 from ...core.runtime.errors import FileError
 from ...files.projects.contents import Contents
-from ...jobs.report import describe_settings
+from ...jobs.report.tables import describe_settings
 from ...jobs.tune import Trial, best_settings
 from ...project.edits import objection_to_tuning, with_tuned_settings
 from ..document import Document

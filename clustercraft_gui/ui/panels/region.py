@@ -5,8 +5,10 @@ from dataclasses import replace
 from PySide6.QtWidgets import QWidget
 
 from ...core.model.region import Region
+from ...core.model.text import sentence
 from ...project.edits import with_region_for_all, without_own_region
 from ..document import Document, Tool
+from ..widgets import dialogs
 from ..widgets.controls import ElidedLabel, action, boxed, button, column, row
 from .tool_action import tool_action
 
@@ -24,6 +26,7 @@ class RegionPanel(QWidget):
         self.scale = tool_action(
             self, document, Tool("scale"), "Set the Scal&e", "S", "ruler", "Draw a line of known length"
         )
+        self.pixel_size = action(self, "Type the Pixel Si&ze…", self._type_scale, tip="Type the length of one pixel")
         self.clear_own = action(self, "Clear", lambda: document.edit("Clear the region", without_own_region))
         self.apply_to_all = action(
             self,
@@ -47,10 +50,15 @@ class RegionPanel(QWidget):
             button(each, text=text)
             for each, text in ((self.include, "Include"), (self.exclude, "Exclude"), (self.scale, "Scale"))
         )
-        self.setLayout(column(row(*tools, None), self._own_row, self._shared_row, self._scale_row))
+        typing = row(button(self.pixel_size, text="Type the pixel size…"), None)
+        self.setLayout(column(row(*tools, None), typing, self._own_row, self._shared_row, self._scale_row))
         document.project_changed.connect(self._refresh)
         document.opened.connect(self._refresh)
         self._refresh()
+
+    def _type_scale(self) -> None:
+        if scale := dialogs.pixel_size(self, self._document.recipe.scale):
+            self._document.set_recipe("Set the scale", replace(self._document.recipe, scale=scale))
 
     @property
     def _own_region(self) -> Region | None:
@@ -74,7 +82,7 @@ class RegionPanel(QWidget):
         self._scale_row.setVisible(bool(scale or size))
         self._clear_button.setVisible(scale is not None)
         if scale:
-            text = f"{scale.pixels:.1f} pixels are {scale.length:g} {scale.unit}"
+            text = sentence(str(scale)).removesuffix(".")
             if scale.set_on and result and scale.set_on.sides != result.picture.extent.sides:
                 text += f" at {scale.set_on.width} × {scale.set_on.height}"
             self._scale.setText(text)

@@ -7,7 +7,7 @@ from PySide6.QtCore import Qt, QTimer
 from PySide6.QtGui import QAction
 from PySide6.QtWidgets import QFrame, QScrollArea, QSizePolicy, QToolButton, QWidget
 
-from ..canvas.brush import Brush
+from ..canvas.tools import Tools
 from ..document import Document
 from ..opening import Opener
 from ..widgets.controls import boxed, column
@@ -16,6 +16,7 @@ from .classes import ClassesPanel
 from .cleanup import CleanupPanel
 from .clusters import ClustersPanel
 from .lens import LensPanel
+from .objects import ObjectsPanel
 from .picks import PicksPanel
 from .region import RegionPanel
 from .settings import SettingsPanel, is_unusual
@@ -56,13 +57,14 @@ class Section(QFrame):
 
 
 class Sidebar(QScrollArea):
-    def __init__(self, document: Document, opener: Opener, brush: Brush, tune: QAction) -> None:
+    def __init__(self, document: Document, opener: Opener, tools: Tools, tune: QAction) -> None:
         super().__init__(widgetResizable=True)
         self.setFrameShape(QFrame.Shape.NoFrame)
         self.setObjectName("sidebar")
         self.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
         self.setFocusPolicy(Qt.FocusPolicy.NoFocus)
-        self.lens = LensPanel(document)
+        self.lens, brush = LensPanel(document), tools.brush
+        self.objects = ObjectsPanel(document, tools.objects)
         self.classes, self.picks = ClassesPanel(document, brush, opener), PicksPanel(document)
         self.clusters = ClustersPanel(document)
         self.truth = TruthPanel(document, opener, tune, partial(brush.pick_up, "truth"))
@@ -78,6 +80,7 @@ class Sidebar(QScrollArea):
                 ("Pick and lock", self.picks, lambda: document.recipe.settings.locks),
                 ("Region and scale", self.region, self.region.is_in_use),
                 ("Clean-up", self.cleanup, lambda: document.recipe.cleanup),
+                ("Objects", self.objects, lambda: document.recipe.objects),
                 ("Settings", self.settings, lambda: is_unusual(document.recipe)),
             )
         }
@@ -85,6 +88,7 @@ class Sidebar(QScrollArea):
             section.header.clicked.connect(lambda _, section=section: self._reveal(section))
         self.classes.add.triggered.connect(lambda: self._reveal(self.sections["Classes"]))
         self.classes.add.triggered.connect(lambda: self.clusters.table.setFocus())
+        self.objects.table_wanted.connect(lambda: self._reveal(self.sections["Objects"]))
         self._job: object = None
         document.tool_changed.connect(lambda: self._show_brush(document.tool.job))
         self.setWidget(boxed(column(self.lens, self.clusters, self.truth, *self.sections.values(), None, spacing=0)))

@@ -14,8 +14,7 @@ from ...core.model.text import score_text, sentence
 from ...core.scoring.meaning import TruthClass
 from ...core.scoring.metrics import ClassScore
 from ...files.formats import READABLE
-from ...files.projects.contents import Tuned
-from ...jobs.report import MEASURES
+from ...jobs.report.tables import MEASURES
 from ...jobs.segment.frame import Frame
 from ...project.edits import with_mask
 from ..document import Document
@@ -141,8 +140,7 @@ class TruthPanel(DropArea):
         if not (frame and score and frame.comparison):
             return
         self.jaccard.setText(score_text(score.jaccard, 5))
-        is_tuned = photo is not None and photo.tuned == Tuned.of(frame.recipe)
-        self.basis.setText(f"{frame.score_basis}\ntuned on this mask" if is_tuned else frame.score_basis)
+        self.basis.setText(frame.score_basis.replace(", ", "\n"))
         self._title.setText(score.title)
         self.basis.setToolTip("The clusters were matched to the classes with this mask" if score.best_match else "")
         texts = [

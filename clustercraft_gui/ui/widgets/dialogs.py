@@ -18,6 +18,7 @@ from PySide6.QtWidgets import (
 )
 
 from ... import __version__
+from ...core.drawing.styles import NARROWEST_FIGURE, WIDEST_FIGURE, View
 from ...core.model.calibration import Scale
 from ...core.model.colours import Colour
 from ...core.model.text import shown
@@ -142,23 +143,50 @@ def moved_image(parent: QWidget, missing: Path, suffixes: Iterable[str]) -> Path
     )
 
 
-def scale(parent: QWidget, pixels: float, unit: str) -> Scale | None:
+def _ask(parent: QWidget, title: str, question: str, number: Spin, beside: QWidget) -> bool:
+    """Whether the user confirmed the number."""
     dialog = QDialog(parent)
-    dialog.setWindowTitle("Set the scale")
-    length, units = Spin("Length", 0.0001, 1e8, decimals=4), QLineEdit(unit, maxLength=12)
-    length.setKeyboardTracking(True)
-    length.setValue(10)
-    length.selectAll()
-    units.setAccessibleName("Unit")
+    dialog.setWindowTitle(title)
+    number.setKeyboardTracking(True)
+    number.selectAll()
     buttons = QDialogButtonBox(QDialogButtonBox.StandardButton.Ok | QDialogButtonBox.StandardButton.Cancel)
     buttons.accepted.connect(dialog.accept)
     buttons.rejected.connect(dialog.reject)
-    question = label(f"The line is {pixels:.1f} pixels long. How long is it really?")
-    dialog.setLayout(column(question, row(length, units), buttons, margins=(16, 16), spacing=12))
-    length.setFocus()
+    dialog.setLayout(column(label(question), row(number, beside), buttons, margins=(16, 16), spacing=12))
+    number.setFocus()
     answer = dialog.exec()
     dialog.deleteLater()
-    return Scale(pixels, length.value(), units.text().strip() or "unit") if answer else None
+    return bool(answer)
+
+
+def _length(parent: QWidget, question: str, value: float, unit: str) -> tuple[float, str] | None:
+    length, units = Spin("Length", 1e-6, 1e8, decimals=6), QLineEdit(unit, maxLength=12)
+    length.setValue(value)
+    units.setAccessibleName("Unit")
+    is_set = _ask(parent, "Set the scale", question, length, units)
+    return (length.value(), units.text().strip() or "unit") if is_set else None
+
+
+def scale(parent: QWidget, pixels: float, unit: str) -> Scale | None:
+    answer = _length(parent, f"The line is {pixels:.1f} pixels long. How long is it really?", 10, unit)
+    return answer and Scale(pixels, *answer)
+
+
+def pixel_size(parent: QWidget, current: Scale | None) -> Scale | None:
+    value, unit = (current.length / current.pixels, current.unit) if current else (1, "µm")
+    answer = _length(parent, "How long is the side of one pixel? This holds for every image.", value, unit)
+    return answer and Scale.of_pixel(*answer)
+
+
+def figure_width(parent: QWidget) -> float | None:
+    width = Spin("Width", NARROWEST_FIGURE, WIDEST_FIGURE, step=5)
+    earlier = recall("figure width", "")
+    width.setValue(float(earlier) if earlier.isdecimal() else View.figure_width)
+    question = "How wide will it be printed? A column is about 85 mm, and a page 170."
+    if not _ask(parent, "Export the figure", question, width, label("mm")):
+        return None
+    remember("figure width", str(round(width.value())))
+    return width.value()
 
 
 def unexpected_error(parent: QWidget, details: str) -> None:
@@ -177,7 +205,7 @@ def unexpected_error(parent: QWidget, details: str) -> None:
 def about(parent: QWidget) -> None:
     credits = (
         "Exact k-means image segmentation. MIT licence.\n"
-        "Uses Qt and libheif under the LGPL.\n"
+        "Uses Qt, libheif and FFmpeg under the LGPL.\n"
         "Sample photos by Rachel Michetti (coffee) and Stefan van der Walt (cat), CC0; coins from the Brooklyn Museum."
     )
     _answer(_box(parent, f"ClusterCraft {__version__}", credits, _BUTTON.Ok))

@@ -2,6 +2,7 @@
 
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
+from itertools import chain, groupby
 from typing import Any
 
 from PySide6.QtCore import (
@@ -16,7 +17,7 @@ from PySide6.QtCore import (
     Signal,
 )
 from PySide6.QtGui import QColor
-from PySide6.QtWidgets import QHeaderView, QTableView
+from PySide6.QtWidgets import QAbstractItemView, QHeaderView, QTableView
 
 from ...core.model.colours import Colour
 from .controls import plain_tip, swatch
@@ -69,6 +70,20 @@ def amount_text(value: float) -> str:
 
 def time_text(seconds: float) -> str:
     return QDateTime.fromSecsSinceEpoch(int(seconds)).toString("d MMM, hh:mm")
+
+
+def rows_selected(view: QAbstractItemView) -> list[int]:
+    spans = (range(span.top(), span.bottom() + 1) for span in view.selectionModel().selection().toList())
+    return sorted(set(chain.from_iterable(spans)))
+
+
+def select_rows(view: QAbstractItemView, rows: Sequence[int]) -> None:
+    """The rows must be in order. They go in as runs, since Qt is slow with thousands of single ones."""
+    model, selection, flag = view.model(), QItemSelection(), QItemSelectionModel.SelectionFlag
+    for _, run in groupby(enumerate(rows), lambda pair: pair[1] - pair[0]):
+        pairs = list(run)
+        selection.select(model.index(pairs[0][1], 0), model.index(pairs[-1][1], 0))
+    view.selectionModel().select(selection, flag.ClearAndSelect | flag.Rows)
 
 
 class _Model(QAbstractTableModel):
@@ -155,7 +170,7 @@ class Table(QTableView):
 
     @property
     def selected_rows(self) -> list[int]:
-        return sorted({index.row() for index in self.selectedIndexes()})
+        return rows_selected(self)
 
     def display(self, columns: Sequence[Column], rows: Sequence[Sequence[Cell]]) -> None:
         model = self._model
@@ -185,11 +200,8 @@ class Table(QTableView):
         wanted = sorted(row for row in rows if row < len(self.rows))
         if wanted == self.selected_rows:
             return
-        selection, flag = QItemSelection(), QItemSelectionModel.SelectionFlag
-        for row in wanted:
-            selection.select(self._model.index(row, 0), self._model.index(row, 0))
         self._displaying = True
-        self.selectionModel().select(selection, flag.ClearAndSelect | flag.Rows)
+        select_rows(self, wanted)
         self._displaying = False
         if wanted:
             self.scrollTo(self._model.index(wanted[0], 0))

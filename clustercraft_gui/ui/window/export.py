@@ -1,5 +1,6 @@
 """The actions that export a result, to files and to the clipboard."""
 
+from dataclasses import replace
 from functools import partial
 
 import numpy as np
@@ -24,6 +25,8 @@ _MENU = {
     "palette": ("P&alette…", "palette", ""),
     "table": ("Cluster &Table…", "clusters", ""),
     "scores": ("&Score Table…", "scores", ""),
+    "objects": ("O&bject Table…", "objects", ""),
+    "figure": ("&Figure…", "figure", ""),
     "animation": ("A&nimation…", "convergence", ""),
 }
 
@@ -50,6 +53,10 @@ class ExportActions(QObject):
     def _export(self, kind: str) -> None:
         document, formats = self._document, EXPORTS[kind].formats
         finished, view = document.snapshot(), document.view
+        if kind == "figure":
+            if (width := dialogs.figure_width(self._window)) is None:
+                return
+            view = replace(view, figure_width=width)
         if formats:
             path = dialogs.file_to_save(self._window, f"Export the {kind}", self._stem(_MENU[kind][1]), formats)
         else:

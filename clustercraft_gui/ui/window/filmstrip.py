@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from PySide6.QtCore import QItemSelectionModel, QSignalBlocker, QSize, Qt, QTimer
+from PySide6.QtCore import QItemSelectionModel, QSignalBlocker, QSize, Qt, QTimer, Signal
 from PySide6.QtGui import QAction, QImage, QResizeEvent
 from PySide6.QtWidgets import QListWidget
 
@@ -19,6 +19,7 @@ from ..opening import Opener
 from ..widgets import dialogs
 from ..widgets.controls import Choice, ElidedLabel, action, button, column, plain_tip, row, to_icon, to_image
 from ..widgets.drops import DropArea
+from ..widgets.table import rows_selected, select_rows
 from ..workers import Worker
 from .learn import LearnActions
 from .suggestion import Suggestion
@@ -39,6 +40,8 @@ def _thumbnail(path: Path) -> QImage | None:
 
 class Filmstrip(DropArea):
     """Images that are dropped on it join the set."""
+
+    selected = Signal(list)  # the paths that Learn and Remove would take
 
     def __init__(self, document: Document, opener: Opener, brush: Brush, add: QAction, measure: QAction) -> None:
         super().__init__("bar")
@@ -101,6 +104,7 @@ class Filmstrip(DropArea):
         strip.setVerticalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
         strip.setFixedHeight(_THUMBNAIL.height() + strip.fontMetrics().height() + 24)
         strip.currentRowChanged.connect(self._open_row)
+        strip.itemSelectionChanged.connect(lambda: self.selected.emit(self._selected()))
         return strip
 
     def _refresh(self) -> None:
@@ -115,6 +119,7 @@ class Filmstrip(DropArea):
             place = self.strip.currentRow()
             if path and paths and (place < 0 or paths[place] != path):
                 self.strip.setCurrentRow(paths.index(path), QItemSelectionModel.SelectionFlag.ClearAndSelect)
+        self.selected.emit(self._selected())
         self._mark_painted(set(images.paintings) if images else set())
         self._show_summary()
 
@@ -192,7 +197,12 @@ class Filmstrip(DropArea):
         self.strip.setCurrentRow(number, QItemSelectionModel.SelectionFlag.ClearAndSelect)
 
     def _selected(self) -> list[Path]:
-        return [self._paths[number] for number in sorted(index.row() for index in self.strip.selectedIndexes())]
+        return [self._paths[number] for number in rows_selected(self.strip)]
+
+    def select(self, paths: list[Path]) -> None:
+        wanted = set(paths)
+        with QSignalBlocker(self.strip):
+            select_rows(self.strip, [number for number, path in enumerate(self._paths) if path in wanted])
 
     def _remove(self) -> None:
         paths = set(self._selected())

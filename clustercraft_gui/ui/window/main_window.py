@@ -64,12 +64,16 @@ class MainWindow(QMainWindow):
         self.notice = FileNotice(document, opener)
         self.stage, self.timeline = Stage(document, self.camera, self.tools, opener), Timeline(document, self.player)
         self.doubts = Doubts(document)
-        self.drawer = Drawer(document, self.player, self.theme)
-        self.sidebar = Sidebar(document, opener, self.tools.brush, self.drawer.tune.search)
+        self.drawer = Drawer(document, self.player, self.tools.objects, self.theme)
+        self.sidebar = Sidebar(document, opener, self.tools, self.drawer.tune.search)
+        self.sidebar.objects.table_wanted.connect(self.drawer.open_objects)
         self.filmstrip = Filmstrip(document, opener, self.tools.brush, self.files.add, self.drawer.measurements.measure)
-        self.drawer.measurements.table.addAction(self.filmstrip.remove)
+        self.drawer.measurements.table.addActions([self.filmstrip.learn, self.filmstrip.remove])
+        self.drawer.measurements.chosen.connect(self.filmstrip.select)
+        self.filmstrip.selected.connect(self.drawer.measurements.select)
         self.views = ViewControls(document, self.camera, self.theme)
         stoppable = [opener.worker, self.sidebar.lens.model.worker, document.jobs, opener.masks, document.live]
+        stoppable.append(self.tools.objects.worker)
         self.status = StatusBar(document, self.camera, [opener.starter, *stoppable, opener.lookout.surveyor], stoppable)
         self.setStatusBar(self.status)
         self._lay_out()
@@ -150,7 +154,8 @@ class MainWindow(QMainWindow):
             bar.addMenu("&Steer"),
             *(*side.classes.brush.menu_actions, None),
             *(side.classes.add, side.classes.adopt, None, side.picks.lock, side.picks.start, None),
-            *(side.region.include, side.region.exclude, side.region.scale),
+            *(side.region.include, side.region.exclude, side.region.scale, side.region.pixel_size, None),
+            *(side.objects.toggle, side.objects.show_table),
         )
         batch = _fill(
             bar.addMenu("&Batch"),
@@ -160,6 +165,7 @@ class MainWindow(QMainWindow):
             drawer.measurements.measure,
             drawer.measurements.overlays,
             drawer.measurements.show_table,
+            drawer.measurements.open_report,
         )
         _fill(bar.addMenu("&Help"), action(self, "&About ClusterCraft", lambda: dialogs.about(self)))
         self._need_an_image = [

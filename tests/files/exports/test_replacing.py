@@ -11,7 +11,7 @@ from PIL import PngImagePlugin
 
 from clustercraft_gui import FileError, Recipe, apply, export, save_recipe, segment
 from clustercraft_gui.files import access
-from clustercraft_gui.jobs import batch
+from clustercraft_gui.jobs.batch import running as batch
 from tests.scenes import leaf, leaf_folder, load, save
 
 TWO, THREE = (Recipe().with_settings(k=k) for k in (2, 3))

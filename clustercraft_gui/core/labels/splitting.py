@@ -1,0 +1,113 @@
+"""Splits touching objects at their necks, by a watershed of the distance to the outside."""
+
+import numpy as np
+
+from ..runtime.arrays import Counts, CountsOut, Flags, Floats, Ids, Points, Raster
+from ..runtime.jit import kernel
+from ..runtime.progress import checkpoint
+from .pieces import connected
+
+_NECK = 0.85  # a neck is narrower than this share of the thinner side
+_RAGGED = 0.5  # pixels of distance that an uneven outline can account for
+_BUMP = 0.25  # a side that is thinner than this share of the other is a bump on it
+_BLUR = 1.0
+_CONVEX, _PINHOLE = 0.85, 3
+
+
+def _without_highlights(flags: Flags) -> Raster:
+    """A hole that bulges outwards is a highlight or a flaw. One with hollow sides is a gap between objects."""
+    import cv2
+
+    outside = np.pad(~flags, 1, constant_values=True).view(np.uint8)
+    _, holes, boxes, _ = cv2.connectedComponentsWithStats(outside, connectivity=4)
+    is_filled = boxes[:, cv2.CC_STAT_AREA] <= _PINHOLE
+    is_filled[0] = True  # the class itself
+    for hole in np.flatnonzero(~is_filled):
+        left, top, width, height, _ = boxes[hole].tolist()
+        if left:  # or else it is the surroundings
+            checkpoint()
+            inside = (holes[top : top + height, left : left + width] == hole).view(np.uint8)
+            outline = cv2.findContours(inside, cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE)[0][0]
+            hull = cv2.convexHull(outline)
+            is_filled[hole] = cv2.contourArea(outline) > _CONVEX * cv2.contourArea(hull)
+    return np.asarray(is_filled[np.asarray(holes[1:-1, 1:-1], np.int32)].view(np.uint8))
+
+
+def _flooded(depth: Points, inside: Flags) -> Ids:
+    """The basin of each peak of `depth`. All arrays have a margin, which OpenCV keeps for itself."""
+    import cv2
+
+    square = np.ones((3, 3), np.uint8)
+    basins = connected(inside & (depth >= cv2.dilate(depth, square)))
+    peaks = np.flatnonzero(basins)
+    pieces, piece_of = connected(inside), np.zeros(basins.max() + 2, np.int32)
+    piece_of[basins.ravel()[peaks]] = pieces.ravel()[peaks]
+    basins[cv2.dilate(inside.view(np.uint8), square) == 0] = len(piece_of) - 1
+    # OpenCV floods by the difference between neighbours. On a chequerboard of zeros, that is the height itself.
+    heights = 255 - cv2.convertScaleAbs(cv2.sqrt(depth), alpha=255 / float(depth.max()) ** 0.5)
+    heights[::2, ::2] = heights[1::2, 1::2] = 0
+    checkpoint()
+    cv2.watershed(cv2.merge([heights] * 3), basins)
+    basins *= piece_of[basins] == pieces  # its dividing lines are -1, and it may leak across a narrow gap
+    basins *= inside
+    flat, waiting, width = basins.ravel(), np.flatnonzero(inside & (basins == 0)), basins.shape[1]
+    around = np.array([-width - 1, -width, -width + 1, -1, 1, width - 1, width, width + 1])
+    while len(waiting):
+        checkpoint()
+        flat[waiting] = flat[waiting[:, None] + around].max(axis=1)
+        waiting = waiting[flat[waiting] == 0]
+    return basins
+
+
+def _necks(basins: Ids, depth: Points) -> tuple[Counts, Counts, Floats]:
+    """Each place where two basins meet, and the depth there; the deepest first."""
+    flat, depths, width = basins.ravel(), depth.ravel(), basins.shape[1]
+    ends = []
+    for step in (1, width - 1, width, width + 1):
+        places = np.flatnonzero(flat[:-step] != flat[step:])
+        places = places[(flat[places] > 0) & (flat[places + step] > 0)]
+        ends.append(np.stack([places, places + step]))
+    near, far = np.concatenate(ends, axis=1)
+    levels = np.minimum(depths[near], depths[far])
+    order = np.argsort(-levels, kind="stable")
+    return flat[near[order]].astype(np.int64), flat[far[order]].astype(np.int64), levels[order]
+
+
+@kernel
+def _root(owners: CountsOut, basin: int) -> int:
+    while owners[basin] != basin:
+        owners[basin] = owners[owners[basin]]
+        basin = owners[basin]
+    return basin
+
+
+@kernel
+def _join(near: Counts, far: Counts, levels: Floats, peaks: Floats, owners: CountsOut) -> None:
+    """Joins the basins that no real neck parts. Each group goes by its highest peak."""
+    for index in range(len(levels)):
+        low, high = _root(owners, near[index]), _root(owners, far[index])
+        if peaks[low] > peaks[high]:
+            low, high = high, low
+        if levels[index] + _RAGGED > _NECK * peaks[low] or peaks[low] < _BUMP * peaks[high]:
+            owners[low] = high
+    for basin in range(len(owners)):
+        owners[basin] = _root(owners, basin)
+
+
+def split(flags: Flags) -> Ids:
+    """Numbers the objects. Every pixel of `flags` goes to one, so their areas add up as before."""
+    import cv2
+
+    if flags.all() or not flags.any():
+        return flags.astype(np.int32)
+    solid = _without_highlights(flags)
+    if solid.all():
+        return connected(flags)
+    distance = cv2.GaussianBlur(cv2.distanceTransform(solid, cv2.DIST_L2, cv2.DIST_MASK_PRECISE), (0, 0), _BLUR)
+    inside, depth = np.pad(flags, 1), np.pad(distance * flags, 1).astype(np.float32, copy=False)
+    del distance
+    basins = _flooded(depth, inside)
+    peaks, owners = np.zeros(basins.max() + 1, np.float32), np.arange(basins.max() + 1, dtype=np.int64)
+    np.maximum.at(peaks, basins.ravel(), depth.ravel())
+    _join(*_necks(basins, depth), peaks, owners)
+    return owners.astype(np.int32)[basins[1:-1, 1:-1]]

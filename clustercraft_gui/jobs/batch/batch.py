@@ -1,0 +1,179 @@
+"""The rows of a batch, scored as one set, and their table."""
+
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import astuple, dataclass, replace
+from pathlib import Path
+
+import numpy as np
+
+from ...core.model.recipe import Levels, Recipe
+from ...core.runtime.memo import lazy
+from ...core.runtime.parallel import in_parallel
+from ...core.runtime.progress import counting
+from ...core.scoring.agreement import Agreement, agreements
+from ...core.scoring.ground_truth import OWN_RESULT, ValueSet
+from ...core.scoring.meaning import conventions, inverted_masks, truth_classes
+from ...core.scoring.metrics import Score, pooled, score
+from ...files.exports.tables import CsvValue
+from ...files.sets.image_set import ImageSet
+from ..learn.verdict import advice_on
+from ..objects.matching import UNNUMBERED
+from ..report.tables import DETECTIONS, area_heading, class_names, measures, shares_inside_headings
+from .measurement import Measurement, all_parts, in_unit, measure_image
+
+_MOST_BIAS = 0.2  # of the true area
+
+
+@dataclass(frozen=True)
+class Batch:
+    recipe: Recipe
+    folder: Path
+    rows: tuple[Measurement, ...]
+    notes: tuple[str, ...] = ()
+    unit: str | None = None
+    score_notes: tuple[str, ...] = ()  # those of the notes that bear on the score
+
+    @property
+    def refused(self) -> list[Measurement]:
+        return [row for row in self.rows if row.problem]
+
+    @property
+    def to_check(self) -> list[Measurement]:
+        return [row for row in self.rows if row.doubts]
+
+    @property
+    def held_out(self) -> list[Measurement]:
+        return [row for row in self.rows if row.score and not (row.learned or row.tuned)]
+
+    @lazy
+    def score(self) -> Score | None:
+        """Pooled over the images that have a mask and were used in neither learning nor tuning."""
+        scores = [row.score for row in self.held_out if row.score]
+        return pooled(scores) if scores else None
+
+    @property
+    def jaccard(self) -> float | None:
+        return total.jaccard if (total := self.score) else None
+
+    @property
+    def summary(self) -> str:
+        words = f"Measured {len(self.rows) - len(self.refused)} of {len(self.rows)} images"
+        return words + (f", {len(self.to_check)} to check" if self.to_check else "")
+
+    @lazy
+    def agreements(self) -> list[Agreement | None]:
+        """For each row of the `score`, how well it holds over the held-out images."""
+        return agreements([row.score for row in self.held_out if row.score])
+
+    @property
+    def warnings(self) -> list[str]:
+        """A fair mean Jaccard can hide a class whose area is far off."""
+        total = self.score
+        if total is None:
+            return []
+        return [
+            f"the measured area of “{name}” is {row.predicted / row.actual:.0%} of the true one"
+            for name, row in zip(class_names(total, self.recipe), total.rows, strict=True)
+            if row.is_object and row.actual and abs(row.predicted / row.actual - 1) > _MOST_BIAS
+        ]
+
+    def table(self) -> list[list[CsvValue]]:
+        groups = self._measures(), self._counts(), self._scores()
+        return [[cell for cells in same for cell in cells] for same in zip(*groups, strict=True)]
+
+    def _measures(self) -> list[list[CsvValue]]:
+        kinds = ["pixels", "share", *area_heading(self.unit)]
+        by_part = [f"{name} {kind}" for name in self.recipe.part_names for kind in kinds]
+        rows: list[list[CsvValue]] = [
+            ["file", "status", "pixels", *by_part, "jaccard", "distance", "learned", "labels", "notes", "corrected"]
+        ]
+        for row in self.rows:
+            sizes = [row.pixels, *(cell for part in all_parts(row, self.recipe) for cell in measures(part, self.unit))]
+            sizes = sizes if row.parts else [None] * len(sizes)
+            learned, corrected = ("yes" if holds else "no" for holds in (row.learned, row.corrected))
+            notes = "; ".join(row.notes)
+            rows.append(
+                [row.file, row.status, *sizes, row.jaccard, row.distance, learned, row.labels, notes, corrected]
+            )
+        return rows
+
+    def _counts(self) -> list[list[CsvValue]]:
+        recipe = self.recipe
+        header: list[CsvValue] = [f"{name} count" for name in recipe.part_names if recipe.objects]
+        header += shares_inside_headings(recipe)
+        rows: list[list[CsvValue]] = [[*row.counts, *row.shares_inside] for row in self.rows]
+        return [header, *(cells or [None] * len(header) for cells in rows)]
+
+    def _scores(self) -> list[list[CsvValue]]:
+        example = next((row.score for row in self.rows if row.score), None)
+        cells = [_score_cells(row, class_names(example, self.recipe)) if example else {} for row in self.rows]
+        header = max(map(list, cells), key=len) if cells else []
+        return [[*header], *([own.get(heading) for heading in header] for own in cells)]
+
+
+def _score_cells(row: Measurement, names: Sequence[str]) -> dict[str, CsvValue]:
+    if row.score is None:
+        return {}
+    cells: dict[str, CsvValue] = {"score basis": row.score_basis}
+    for name, own in zip(names, row.score.rows, strict=True):
+        if not own.truth.ignored:
+            cells |= {f"{name} jaccard": own.jaccard, f"{name} true share": row.score.shares(own)[1]}
+        if own.detection:
+            cells |= {f"{name} {word}": count for word, count in zip(DETECTIONS, astuple(own.detection), strict=True)}
+    return cells
+
+
+def _scored(rows: Sequence[Measurement], recipe: Recipe) -> tuple[list[Measurement], list[str]]:
+    """The masks' classes, and what pairs with them, are decided once for the whole set. With notes on that."""
+    values = ValueSet(row.values for row in rows)
+    overlaps = {row: values.widen(row.overlap, row.values) for row in rows if row.overlap is not None}
+    if not overlaps:
+        return list(rows), []
+    classes, notes = truth_classes(values.values, recipe.truth), conventions(values.values, recipe.truth)
+    match: tuple[int, ...] = ()
+    if recipe.frozen or recipe.classes:
+        whole = score(np.sum(list(overlaps.values()), axis=0), classes, recipe.classes)
+        match, notes = whole.match, [*notes, *whole.notes]
+    scores = {row: score(overlap, classes, recipe.classes, match) for row, overlap in overlaps.items()}
+    for row in scores:
+        if matches := row.matches:
+            widened = replace(
+                matches, found=values.widen(matches.found, row.values), actual=values.widen(matches.actual, row.values)
+            )
+            scores[row] = widened.added_to(scores[row])
+    if any(row.matches for row in scores) and not any(row.matches and row.matches.is_numbered for row in scores):
+        notes = [*notes, UNNUMBERED]
+    odd, on_odd = inverted_masks({row.file: row.values for row in overlaps}, values.values, recipe.truth)
+    noted = {row: (*row.notes, odd[row.file]) if row.file in odd else row.notes for row in rows}
+    return [replace(row, score=scores.get(row), notes=noted[row]) for row in rows], [*notes, *on_odd]
+
+
+def pooled_jaccard(recipe: Recipe, found: ImageSet, levels: Levels | None) -> float | None:
+    """A recipe's score on all of these images that have a mask. Nothing is written."""
+    uncounting = replace(recipe, objects=None)
+
+    def measure(image: Path) -> Measurement:
+        return measure_image(Measurement(image, image.name), found, uncounting, recipe.levels or levels)[0]
+
+    rows = in_parallel(counting(measure, "Comparing the recipes", len(found.masks)), list(found.masks))
+    scores = [row.score for row in _scored(rows, recipe)[0] if row.score]
+    return pooled(scores).jaccard if scores else None
+
+
+def as_batch(measured: Sequence[Measurement], recipe: Recipe, folder: Path, found: ImageSet) -> Batch:
+    rows, notes = _scored(measured, recipe)
+    units = Counter(row.unit for row in rows if row.unit)
+    unit = recipe.scale.unit if recipe.scale else max(units, key=units.__getitem__, default=None)
+    if unit:
+        rows = [in_unit(row, unit) for row in rows]
+    if recipe.scale and not recipe.scale.set_on and len({row.sides for row in rows if row.parts}) > 1:
+        doubt = "the images differ in size, and the scale does not say which it was set on; set it again"
+        if recipe.scale.typed:
+            notes.append(f"the images differ in size, and in all of them {recipe.scale}")
+        else:
+            rows = [replace(row, doubts=(*row.doubts, doubt)) if row.parts else row for row in rows]
+    notes += [OWN_RESULT] if any(OWN_RESULT in row.notes for row in rows) else []
+    notes += filter(None, [advice_on(recipe)])
+    notes += Batch(recipe, folder, tuple(rows)).warnings
+    return Batch(recipe, folder, tuple(rows), (*found.notes, *notes), unit, tuple(notes))
