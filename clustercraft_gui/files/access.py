@@ -77,7 +77,7 @@ def parse_json(content: bytes) -> Any:
 class _Output(io.BufferedWriter):
     """Lets an encoder be cancelled between the blocks that it writes."""
 
-    def write(self, data: "ReadableBuffer", /) -> int:
+    def write(self, data: ReadableBuffer, /) -> int:
         checkpoint()
         return super().write(data)
 

@@ -22,6 +22,7 @@ REVISION = "ed25f3a31f01632728cabb09d1542f84ab7b0056"
 FILE = "model.safetensors"
 MEGABYTES = 88
 FOLDER_VARIABLE = "CLUSTERCRAFT_MODEL"
+_A_DAY = 86_400
 _SHA256 = "ae1e99fcefd534ed978cdeb8326f08030c96e28b7a81ffcbc98a857c84d14be1"
 
 _loading = threading.Lock()
@@ -36,8 +37,10 @@ def _hub() -> ModuleType:
     # Both are read on import. A Xet download could not be cancelled.
     os.environ.setdefault("HF_HUB_DISABLE_TELEMETRY", "1")
     os.environ.setdefault("HF_HUB_DISABLE_XET", "1")
-    import huggingface_hub
+    import huggingface_hub.constants
 
+    # Some mirrors ask for a timeout of decades, which overflows the HTTP client's timer.
+    huggingface_hub.constants.HF_HUB_ETAG_TIMEOUT = min(huggingface_hub.constants.HF_HUB_ETAG_TIMEOUT, _A_DAY)
     return huggingface_hub
 
 

@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
 import msgspec
 
@@ -16,8 +16,6 @@ from ..core.runtime.errors import FileError
 from .access import ForeignFileError, PathLike, file_digest, read_json, refuse_inputs, refusing, write_bytes
 from .formats import is_project
 from .links import Links
-
-T = TypeVar("T")
 
 FORMAT = "clustercraft-recipe"
 VERSION = 4
@@ -73,7 +71,7 @@ def checked_version(document: Any, kind: str, newest: int) -> int:
     return version
 
 
-def converted(document: Any, kind: type[T]) -> T:
+def converted[T](document: Any, kind: type[T]) -> T:
     """Parsed JSON as a value of this type, with every field checked."""
     try:
         return msgspec.convert(document, kind)

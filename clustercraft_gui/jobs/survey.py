@@ -2,11 +2,11 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from pathlib import Path
 
 from ..core.model.recipe import Levels, TruthRules
 from ..core.runtime.errors import FileError
-from ..core.runtime.memo import lazy
 from ..core.runtime.parallel import in_parallel, spread
 from ..core.runtime.progress import counting
 from ..core.scoring.ground_truth import GroundTruth, TruthValue, ValueSet
@@ -31,7 +31,7 @@ class Survey:
     levels: Levels | None = None
     values: dict[tuple[Path, MaskSource], tuple[TruthValue, ...]] = field(default_factory=dict)
 
-    @lazy
+    @cached_property
     def covered(self) -> frozenset[Path]:
         """The images, for a look-up that every move of a slider makes."""
         return frozenset(self.images)
@@ -42,7 +42,7 @@ class Survey:
         others = [values for (photo, _), values in self.values.items() if photo != image]
         return ValueSet([*others, truth.values]).adopt(truth) if others else truth
 
-    def still_true_of(self, found: ImageSet) -> "Survey":
+    def still_true_of(self, found: ImageSet) -> Survey:
         """Without what images or masks that have changed since may have outdated."""
         if self.images != found.images:
             return Survey()

@@ -54,7 +54,7 @@ class Earlier:
     result: Callable[[], Result]  # of its current photo
 
     @classmethod
-    def of(cls, project: Project, result: Callable[[], Result]) -> "Earlier":
+    def of(cls, project: Project, result: Callable[[], Result]) -> Earlier:
         is_as_opened = project.contents.recipe == project.opened_recipe
         return cls(project.contents, project.recipe_file if is_as_opened else None, result)
 

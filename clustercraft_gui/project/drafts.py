@@ -31,7 +31,7 @@ def _inks(classes: Sequence[PixelClass]) -> tuple[Ink, ...]:
     """Classes that were learned from masks keep the values of those. Any other two are black and white."""
     values = [own.truth or "" for own in classes]
     if len(set(values)) == len(values) and all(map(_NUMBER_OR_COLOUR.fullmatch, values)):
-        return tuple(map(_ink_of_mask_value, classes, values))
+        return tuple(map(_ink_of_mask_value, classes, values, strict=True))
     if len(classes) == 2:
         return Ink(classes[0].name, BLACK, "0"), Ink(classes[1].name, WHITE, "255")
     return tuple(Ink(own.name, own.colour if number else BLACK, str(number)) for number, own in enumerate(classes))

@@ -27,7 +27,7 @@ class Project:
     id: str = field(default_factory=lambda: uuid.uuid4().hex)
 
     @classmethod
-    def restored(cls, saved: SavedProject) -> "Project":
+    def restored(cls, saved: SavedProject) -> Project:
         return cls(saved.contents, saved.table, saved.fingerprints)
 
     def saved(self) -> SavedProject:

@@ -5,15 +5,13 @@ import time
 from collections.abc import Callable
 from itertools import count
 from queue import SimpleQueue
-from typing import Any, TypeVar
+from typing import Any
 
 from PySide6.QtCore import QObject, QThread, Signal
 
 from ..core.kmeans.run import Step
 from ..core.runtime.errors import ClusterCraftError, explain
 from ..core.runtime.progress import Cancelled, Watcher, checkpoint, report, watching
-
-T = TypeVar("T")
 
 
 class Task(Watcher):
@@ -51,7 +49,7 @@ class Worker(QThread):
         self._closed = False
         self._ended.connect(self._deliver)
 
-    def submit(self, title: str, work: Callable[[], T], done: Callable[[T], object]) -> Task:
+    def submit[T](self, title: str, work: Callable[[], T], done: Callable[[T], object]) -> Task:
         task = Task(title, work, done)
         if not self._closed:
             self.tasks.append(task)
@@ -60,7 +58,7 @@ class Worker(QThread):
             self.busy_changed.emit()
         return task
 
-    def replace(self, title: str, work: Callable[[], T], done: Callable[[T], object]) -> Task:
+    def replace[T](self, title: str, work: Callable[[], T], done: Callable[[T], object]) -> Task:
         """Only the latest request matters."""
         self.cancel()
         return self.submit(title, work, done)

@@ -20,6 +20,12 @@ def test_the_model_is_fetched_once_and_only_for_content(hub, monkeypatch):
     assert not hub.requests
 
 
+def test_a_timeout_of_decades_does_not_stop_the_download(hub, monkeypatch):
+    monkeypatch.setattr("huggingface_hub.constants.HF_HUB_ETAG_TIMEOUT", 1_500_000_000)
+    ensure_model()
+    assert model_files()[0].read_bytes() == hub.content
+
+
 def test_a_damaged_download_is_refused_and_then_replaced(hub):
     whole, hub.content = hub.content, hub.content[:-1] + b"?"
     with pytest.raises(FileError, match="arrived damaged"):

@@ -53,12 +53,20 @@ def test_numpy_values_work_as_options():
     assert repr(segment(pixels, truth=mask, classes=classes, scale=scale, **as_numpy).recipe) == repr(expected.recipe)
 
 
-@pytest.mark.parametrize("suffix", [".png", ".jpg", ".gif", ".bmp", ".tif", ".avif"])
+@pytest.mark.parametrize("suffix", [".png", ".jpg", ".gif", ".bmp", ".tif"])
 def test_pillows_size_limit_neither_binds_us_nor_changes(tmp_path, monkeypatch, suffix):
     path = save(photo(), tmp_path / f"a{suffix}")
     monkeypatch.setattr(Image, "MAX_IMAGE_PIXELS", 100)
     assert segment(path).labels.shape == (60, 80)
     assert Image.MAX_IMAGE_PIXELS == 100
+
+
+@pytest.mark.parametrize("suffix", [".webp", ".avif"])
+def test_where_pillows_size_limit_binds_it_is_named(tmp_path, monkeypatch, suffix):
+    path = save(photo(), tmp_path / f"a{suffix}")
+    monkeypatch.setattr(Image, "MAX_IMAGE_PIXELS", 100)
+    with pytest.raises(FileError, match="MAX_IMAGE_PIXELS"):
+        segment(path)
 
 
 def test_importing_leaves_pillows_size_limit():

@@ -3,7 +3,7 @@
 import numpy as np
 from PySide6.QtCore import QEvent, QMimeData, QPoint, QPointF, Qt, QUrl
 from PySide6.QtGui import QDragEnterEvent, QDropEvent, QImage, QMouseEvent
-from PySide6.QtWidgets import QApplication
+from PySide6.QtWidgets import QApplication, QStyle, QStyleOptionSlider
 
 from clustercraft_gui.files.resources import RESOURCES
 from clustercraft_gui.ui.widgets import dialogs
@@ -81,7 +81,10 @@ class Driver:
 
     def along(self, slider, value):
         fraction = (value - slider.minimum()) / max(1, slider.maximum() - slider.minimum())
-        return QPoint(8 + round(fraction * (slider.width() - 16)), slider.height() // 2)
+        option = QStyleOptionSlider()
+        slider.initStyleOption(option)
+        handle = slider.style().subControlRect(QStyle.CC_Slider, option, QStyle.SC_SliderHandle, slider).width()
+        return QPoint(handle // 2 + round(fraction * (slider.width() - handle)), slider.height() // 2)
 
     def at(self, x, y):
         return self.pane.to_screen((x, y)).toPoint()

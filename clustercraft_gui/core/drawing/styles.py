@@ -33,6 +33,6 @@ class View:
             f"A figure's width must be from {NARROWEST_FIGURE} to {WIDEST_FIGURE} mm.",
         )
 
-    def for_export(self) -> "View":
+    def for_export(self) -> View:
         """Without the marks of editing."""
         return View(self.style, self.opacity, self.wipe, figure_width=self.figure_width)

@@ -1,12 +1,12 @@
 """Samples an image for the screen, so that drawing costs the same for any size of photo."""
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
 from ..runtime.arrays import CountMatrix, Counts, Flags, Pixels, PixelsOut, Raster, RasterOut
 from ..runtime.jit import kernel, load, unsigned
-from ..runtime.memo import lazy
 from ..runtime.parallel import in_parallel, strips
 
 
@@ -51,7 +51,7 @@ class Viewport:
     image_height: int
 
     @classmethod
-    def fitting(cls, image_width: int, image_height: int, longest: int) -> "Viewport":
+    def fitting(cls, image_width: int, image_height: int, longest: int) -> Viewport:
         """The whole image, reduced to at most `longest` samples a side."""
         step = max(1.0, max(image_width, image_height) / longest)
         width, height = (max(1, round(side / step)) for side in (image_width, image_height))
@@ -64,7 +64,7 @@ class Viewport:
         rows, columns = rows.clip(0, self.image_height - 1), columns.clip(0, self.image_width - 1)
         return rows.astype(np.int64), columns.astype(np.int64)
 
-    @lazy
+    @cached_property
     def centres(self) -> tuple[CountMatrix, CountMatrix]:
         return self._taps(1)
 

@@ -6,6 +6,7 @@ colours together. A label lookup holds a block of 512 entries for each 5-bit cel
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from mmap import ACCESS_COPY, mmap
 
 import numpy as np
@@ -26,7 +27,6 @@ from ..runtime.arrays import (
     flag_rows,
 )
 from ..runtime.jit import kernel, load, signed, unsigned, word
-from ..runtime.memo import lazy
 from ..runtime.parallel import free_threads, in_parallel, spans, strips
 from ..runtime.progress import checkpoint
 
@@ -205,28 +205,28 @@ class ColourCounts:
     def __len__(self) -> int:
         return len(self.keys)
 
-    def __add__(self, other: "ColourCounts") -> "ColourCounts":
+    def __add__(self, other: ColourCounts) -> ColourCounts:
         keys, counts = _room(len(self) + len(other))
         found = _merge(self.keys, self.counts, other.keys, other.counts, keys, counts)
         return ColourCounts(keys[:found], counts[:found])
 
-    @lazy
+    @cached_property
     def channels(self) -> Raster:
         """(3, colours): red, green and blue."""
         channels = np.empty((3, len(self)), np.uint8)
         _unpack(self.keys, channels)
         return channels
 
-    @lazy
+    @cached_property
     def is_grey(self) -> bool:
         return len(self) <= 256 and bool((self.channels == self.channels[0]).all())
 
-    @lazy
+    @cached_property
     def _layout(self) -> tuple[Keys, int]:
         blocks = np.zeros(_CELLS, np.uint32)
         return blocks, _place(self.keys, blocks)
 
-    def lookup(self, labels: Bytes) -> "LabelLookup":
+    def lookup(self, labels: Bytes) -> LabelLookup:
         """The lookup that gives each of these colours its label."""
         blocks, size = self._layout
         entries = np.zeros(size, np.uint8)

@@ -1,6 +1,7 @@
 """A binary tree over an image's distinct colours, whose nodes know their box, weight and sum."""
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
@@ -8,7 +9,6 @@ from ..lenses.colour import to_space
 from ..model.settings import Space
 from ..runtime.arrays import Counts, Indices, IndicesOut, Keys, Matrix, MatrixOut, Points, PointsOut
 from ..runtime.jit import kernel, signed, unsigned
-from ..runtime.memo import lazy
 from .histogram import ColourCounts
 
 LEAF_SIZE = 32
@@ -128,7 +128,7 @@ class ColourTree:
         """The sum of all pixels' squared distances from the origin."""
         return float(self.moments[0, _SQUARES_X] * lightness**2 + self.moments[0, _SQUARES_YZ])
 
-    @lazy
+    @cached_property
     def running_counts(self) -> Counts:
         return np.cumsum(self.colours.counts)
 

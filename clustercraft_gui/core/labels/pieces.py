@@ -1,12 +1,12 @@
 """The connected pieces of a class: where each lies, and how many pixels and what colour it has."""
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
 from ..runtime.arrays import CountMatrix, CountMatrixOut, Counts, Flags, Ids, Pixels, flag_rows
 from ..runtime.jit import kernel
-from ..runtime.memo import lazy
 from ..runtime.progress import checkpoint
 
 # The columns of a tally. FIRST is the flat index of the first pixel, and the box includes its last pixels.
@@ -64,7 +64,7 @@ class Pieces:
     tallies: CountMatrix  # a row for each id; some ids may have no pixels
 
     @classmethod
-    def of(cls, ids: Ids, photo: Pixels, within: Flags | None) -> "Pieces":
+    def of(cls, ids: Ids, photo: Pixels, within: Flags | None) -> Pieces:
         """The edge of what is `within` is a border, like that of the image."""
         tallies = np.zeros((int(ids.max()) + 1, BLUE + 1), np.int64)
         _tally(ids, photo, flag_rows(within), tallies)
@@ -74,7 +74,7 @@ class Pieces:
     def pixels(self) -> Counts:
         return self.tallies[:, PIXELS]
 
-    @lazy
+    @cached_property
     def in_reading_order(self) -> Counts:
         """The ids, by their first pixel."""
         present = np.flatnonzero(self.pixels)

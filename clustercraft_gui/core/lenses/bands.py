@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from functools import cached_property
 
 import numpy as np
 
@@ -10,7 +11,7 @@ from ..model.band_numbers import named_bands
 from ..model.bands import Bands
 from ..runtime.arrays import Counts, Flags, Matrix, Pixels
 from ..runtime.errors import FileError
-from ..runtime.memo import Memo, lazy
+from ..runtime.memo import Memo
 from ..runtime.parallel import in_parallel
 from ..runtime.progress import counting
 from .band_axes import doubt_about_bands, sample_size
@@ -45,7 +46,7 @@ class BandFeatures:
     valid: Flags | None
     _doubt: Memo[str] = field(default_factory=Memo)
 
-    @lazy
+    @cached_property
     def sample(self) -> Sample:
         """A band that does not count is NaN."""
         values = self.bands.values

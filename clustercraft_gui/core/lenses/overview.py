@@ -2,13 +2,13 @@
 
 import math
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 from PIL import Image
 
 from ..runtime.arrays import Flags, Pixels, Planes, PlanesOut, Points, flag_rows
 from ..runtime.jit import kernel, unsigned
-from ..runtime.memo import lazy
 from ..runtime.parallel import in_parallel, spans
 
 _WORKING_PIXELS = 400_000
@@ -80,7 +80,7 @@ class Overview:
         rows = min(max(1, round(math.sqrt(cells * height / width))), max(1, round(cells)))
         return rows, max(1, round(cells / rows))
 
-    @lazy
+    @cached_property
     def rgb(self) -> Planes:
         """Red, green and blue at the working size."""
         return self.reduced(math.ceil(math.sqrt(self.size[0] * self.size[1] / _WORKING_PIXELS)))

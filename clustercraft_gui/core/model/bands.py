@@ -25,7 +25,7 @@ class Bands:
     def numbers(self) -> range:
         return range(1, self.values.shape[2] + 1)
 
-    def showing_data(self) -> "Bands":
+    def showing_data(self) -> Bands:
         """If a band that is shown is empty, the first that are not are shown instead."""
         if len(self.not_empty(self.shown)) == len(self.shown):
             return self

@@ -56,11 +56,11 @@ class PixelSize:
         require(self.unit in _METRES, f"A pixel's unit must be one of {', '.join(_METRES)}.")
         require(0 < self.width < math.inf and 0 < self.height < math.inf, "A pixel needs a size above zero.")
 
-    def in_unit(self, unit: str) -> "PixelSize":
+    def in_unit(self, unit: str) -> PixelSize:
         factor = _METRES[self.unit] / _METRES[unit]
         return PixelSize(self.width * factor, self.height * factor, unit)
 
-    def turned(self) -> "PixelSize":
+    def turned(self) -> PixelSize:
         return PixelSize(self.height, self.width, self.unit)
 
     @property
@@ -118,11 +118,11 @@ class Scale:
             "A scale needs lengths above zero.",
         )
 
-    def bound_to(self, extent: Extent) -> "Scale":
+    def bound_to(self, extent: Extent) -> Scale:
         return self if self.set_on or self.typed else replace(self, set_on=extent)
 
     @classmethod
-    def of_pixel(cls, length: float, unit: str) -> "Scale":
+    def of_pixel(cls, length: float, unit: str) -> Scale:
         return cls(1.0, length, known_unit(unit) or unit, typed=True)
 
     def __str__(self) -> str:

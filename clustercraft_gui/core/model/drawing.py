@@ -33,7 +33,7 @@ class Patch:
         )
 
     @classmethod
-    def of(cls, flags: Flags) -> "Patch":
+    def of(cls, flags: Flags) -> Patch:
         """At least one must be set."""
         rows, columns = np.flatnonzero(flags.any(axis=1)), np.flatnonzero(flags.any(axis=0))
         box = flags[rows[0] : rows[-1] + 1, columns[0] : columns[-1] + 1]
@@ -105,7 +105,7 @@ class Drawing:
         )
 
     @classmethod
-    def of(cls, labels: Raster, names: dict[int, str]) -> "Drawing":
+    def of(cls, labels: Raster, names: dict[int, str]) -> Drawing:
         """The pixels with each of these labels, as a patch of the class with that name."""
         flags = ((name, labels == label) for label, name in names.items())
         marks = tuple(Mark(name, patch=Patch.of(own)) for name, own in flags if own.any())
@@ -118,10 +118,10 @@ class Drawing:
     def fits(self, width: int, height: int) -> bool:
         return (width, height) == (self.width, self.height)
 
-    def with_mark(self, mark: Mark) -> "Drawing":
+    def with_mark(self, mark: Mark) -> Drawing:
         return replace(self, marks=(*self.marks, mark))
 
-    def renamed(self, names: Mapping[str, str | None]) -> "Drawing":
+    def renamed(self, names: Mapping[str, str | None]) -> Drawing:
         """The marks of a class whose new name is None become erasers, so that what they covered does not come back."""
         marks = (
             replace(mark, name=names[mark.name]) if mark.name and mark.name in names else mark for mark in self.marks
@@ -183,7 +183,7 @@ class Painting:
     def drawings(self) -> list[Drawing]:
         return [drawing for drawing in (self.strokes, self.corrections) if drawing]
 
-    def fitting(self, width: int, height: int) -> "Painting":
+    def fitting(self, width: int, height: int) -> Painting:
         """Without what was painted when the image had another size."""
         return Painting(
             *(each if each and each.fits(width, height) else None for each in (self.strokes, self.corrections))

@@ -35,10 +35,10 @@ class ObjectRules:
     def names(self) -> set[str]:
         return {name for pair in self.inside for name in pair}
 
-    def among(self, names: Collection[str]) -> "ObjectRules":
+    def among(self, names: Collection[str]) -> ObjectRules:
         """Without what it says of other classes than these."""
         return replace(self, inside=tuple(pair for pair in self.inside if all(name in names for name in pair)))
 
-    def renamed(self, old: str, new: str) -> "ObjectRules":
+    def renamed(self, old: str, new: str) -> ObjectRules:
         names = {old: new}
         return replace(self, inside=tuple((names.get(a, a), names.get(b, b)) for a, b in self.inside))

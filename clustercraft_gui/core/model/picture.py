@@ -21,7 +21,7 @@ class Picture:
     orientation: int = 1
     path: Path | None = None
     bands: Bands | None = None
-    original: "Original | None" = None  # kept for deep data and for bands
+    original: Original | None = None  # kept for deep data and for bands
     levels: Levels | None = None  # how deep data was scaled
     levels_given: bool = False  # rather than found from these values
     clipped: float = 0.0  # the share of pixels outside the levels
@@ -46,7 +46,7 @@ class Picture:
     def is_deep(self) -> bool:
         return self.levels is not None
 
-    def developed(self, levels: Levels | None, shown_bands: tuple[int, ...] | None = None) -> "Picture":
+    def developed(self, levels: Levels | None, shown_bands: tuple[int, ...] | None = None) -> Picture:
         """The picture under other levels, or showing other bands. With None it has its own."""
         same_levels = not self.is_deep or levels == self.levels or (levels is None and not self.levels_given)
         if self.original is None or (same_levels and not (shown_bands and self.bands)):

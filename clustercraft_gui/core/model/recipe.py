@@ -90,7 +90,7 @@ class Levels:
         require(-1e300 < self.black < self.white < 1e300, "The white level must be above the black level.")
 
     @classmethod
-    def of_bits(cls, bits: int, *, chosen: bool = False) -> "Levels":
+    def of_bits(cls, bits: int, *, chosen: bool = False) -> Levels:
         require_whole("The bit depth", bits, 1, 32)
         return cls(0.0, 2.0**bits - 1, chosen)
 
@@ -116,7 +116,7 @@ class Tuned:
     by: Lens = "colour"
 
     @classmethod
-    def of(cls, recipe: "Recipe") -> "Tuned":
+    def of(cls, recipe: Recipe) -> Tuned:
         return cls(recipe.settings.space, recipe.settings.lightness, recipe.cleanup.smooth, recipe.settings.by)
 
 
@@ -247,7 +247,7 @@ class Recipe:
         is_of_masks = not (self.validation and self.validation.on_strokes)
         return labelling, is_of_masks and ([own.truth for own in self.classes], self.truth)
 
-    def edited_from(self, earlier: "Recipe") -> "Recipe":
+    def edited_from(self, earlier: Recipe) -> Recipe:
         """A validation lasts through renaming and recolouring, but not once the recipe labels differently."""
         is_outdated = self.validation is earlier.validation and self._decides_score != earlier._decides_score
         return replace(self, validation=None) if self.validation and is_outdated else self
@@ -256,7 +256,7 @@ class Recipe:
     def _chosen_levels(self) -> Levels | None:
         return self.levels if self.levels and self.levels.chosen else None
 
-    def with_settings(self, **changes: Any) -> "Recipe":
+    def with_settings(self, **changes: Any) -> Recipe:
         """The recipe with other settings, to be fitted anew. All that the old fit brought goes with it.
 
         Classes and picked colours are places on the lens's axes. They keep those axes, and are lost with the lens.
@@ -276,7 +276,7 @@ class Recipe:
         )
         return recipe if recipe.has_edits else replace(recipe, anchors=(), axes=None)
 
-    def with_shown_bands(self, numbers: tuple[int, int, int]) -> "Recipe":
+    def with_shown_bands(self, numbers: tuple[int, int, int]) -> Recipe:
         """Every lens but bands sees what is shown, so for those this is like another lens."""
         if numbers == self.shown_bands:
             return self
@@ -289,10 +289,10 @@ class Recipe:
         is_painted = any(anchor.paint for anchor in self.anchors)
         return bool(self.classes or is_painted or self.settings.locks or self.settings.starts)
 
-    def _without_edits(self) -> "Recipe":
+    def _without_edits(self) -> Recipe:
         return replace(self, classes=(), anchors=(), validation=None).with_settings(locks=(), starts=())
 
-    def with_picked(self, colours: Sequence[Colour], *, locked: bool) -> "Recipe":
+    def with_picked(self, colours: Sequence[Colour], *, locked: bool) -> Recipe:
         """Adds locked or starting colours, raising k if they need the room."""
         locks, starts = self.settings.locks, self.settings.starts
         if locked:

@@ -1,13 +1,11 @@
 """Array types. Each carries its dtype and dimensions, from which a kernel gets its one signature."""
 
-from typing import Annotated, Any, TypeVar
+from typing import Annotated, Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from .parallel import in_parallel, strips
-
-Array = TypeVar("Array", bound=NDArray[Any])
 
 # (dtype, dimensions, written by the kernel)
 Bytes = Annotated[NDArray[np.uint8], "uint8", 1, False]
@@ -46,7 +44,7 @@ def flag_rows(flags: Flags | None, rows: slice = slice(None)) -> Flags:
     return NO_FLAGS if flags is None else flags[rows]
 
 
-def read_only(array: Array) -> Array:
+def read_only[Array: NDArray[Any]](array: Array) -> Array:
     """For an array that is kept and handed out: writing to it would corrupt later results."""
     array.flags.writeable = False
     return array

@@ -10,12 +10,10 @@ from collections.abc import Callable
 from contextlib import suppress
 from functools import cached_property
 from pathlib import Path
-from typing import Any, TypeVar, cast, get_type_hints
+from typing import Any, cast, get_type_hints
 
 import numpy as np
 from platformdirs import user_cache_path
-
-F = TypeVar("F", bound=Callable[..., Any])
 
 CACHE = Path(os.environ.get("NUMBA_CACHE_DIR") or user_cache_path("ClusterCraft", False) / "kernels")
 _OPTIONS = {"nogil": True, "error_model": "numpy", "no_cfunc_wrapper": True}
@@ -85,7 +83,7 @@ def _compile_kernel(function: Callable[..., Any]) -> Any:
         numba.config.CACHE_DIR = other_cache
 
 
-def kernel(function: F) -> F:
+def kernel[F: Callable[..., Any]](function: F) -> F:
     """A compiled function, for Python or for other kernels. For Python, its annotations are its one signature."""
     return cast(F, _Compiled(function))
 

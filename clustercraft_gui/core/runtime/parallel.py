@@ -9,12 +9,9 @@ from contextlib import ExitStack, contextmanager
 from contextvars import ContextVar, copy_context
 from functools import cache
 from itertools import count, pairwise
-from typing import Any, TypeVar
+from typing import Any
 
 from .progress import checkpoint
-
-T = TypeVar("T")
-R = TypeVar("R")
 
 THREADS = int(os.environ.get("CLUSTERCRAFT_THREADS") or min(os.cpu_count() or 1, 16))
 _pool = ThreadPoolExecutor(THREADS, thread_name_prefix="clustercraft")
@@ -28,7 +25,7 @@ def free_threads() -> int:
     return 1 if _sharing.get() else THREADS
 
 
-def in_parallel(function: Callable[[T], R], items: Sequence[T]) -> list[R]:
+def in_parallel[T, R](function: Callable[[T], R], items: Sequence[T]) -> list[R]:
     """`function` of each item, in order.
 
     The caller works too and never waits for a helper that has not started, so calls may
@@ -101,6 +98,6 @@ def strips(shape: Sequence[int], pixels: int = 1 << 18) -> list[slice]:
     return spans(shape[0], pixels // max(1, shape[1]))
 
 
-def spread(items: Sequence[T], most: int) -> Sequence[T]:
+def spread[T](items: Sequence[T], most: int) -> Sequence[T]:
     """At most this many of the items, evenly spaced, starting with the first."""
     return items[:: max(1, math.ceil(len(items) / most))]

@@ -4,10 +4,6 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import AbstractContextManager, contextmanager
 from contextvars import ContextVar
 from itertools import count
-from typing import TypeVar
-
-T = TypeVar("T")
-R = TypeVar("R")
 
 
 class Cancelled(BaseException):
@@ -28,7 +24,7 @@ _nested: ContextVar[bool] = ContextVar("nested", default=False)
 
 
 @contextmanager
-def _setting(variable: ContextVar[T], value: T) -> Iterator[None]:
+def _setting[T](variable: ContextVar[T], value: T) -> Iterator[None]:
     token = variable.set(value)
     try:
         yield
@@ -52,7 +48,7 @@ def report(activity: str, done: int = 0, total: int = 0) -> None:
         watcher.progressed(activity, done, total)
 
 
-def counting(function: Callable[[T], R], activity: str, total: int) -> Callable[[T], R]:
+def counting[T, R](function: Callable[[T], R], activity: str, total: int) -> Callable[[T], R]:
     """`function`, reporting each call as one of `total`, and keeping its own reports quiet."""
     calls = count(1)
     report(activity, 0, total)
@@ -66,5 +62,5 @@ def counting(function: Callable[[T], R], activity: str, total: int) -> Callable[
     return counted
 
 
-def map_with_progress(function: Callable[[T], R], items: Sequence[T], activity: str) -> list[R]:
+def map_with_progress[T, R](function: Callable[[T], R], items: Sequence[T], activity: str) -> list[R]:
     return list(map(counting(function, activity, len(items)), items))

@@ -80,7 +80,7 @@ def agreements(scores: Sequence[Score]) -> list[Agreement | None]:
 
     def agreement(own: Matrix, samples: Matrix) -> Agreement:
         values = _figures(own.sum(axis=0, keepdims=True))[:, 0].tolist()
-        jaccard, precision, recall, ratio, bias, r_squared = map(_estimate, values, _figures(samples))
+        jaccard, precision, recall, ratio, bias, r_squared = map(_estimate, values, _figures(samples), strict=True)
         measured, true = own[own[:, 3] > 0, 4:6].T
         return Agreement(jaccard, precision, recall, ratio, bias, r_squared, measured, true)
 

@@ -66,7 +66,7 @@ class GroundTruth:
     path: Path | None = None
     rows: tuple[slice, ...] = ()  # in which each value occurs, once it is aligned with its photo
     deep: bool = False  # stored in more than 8 bits
-    alone: "GroundTruth | None" = None  # as it was read, where it has taken on the values of a set
+    alone: GroundTruth | None = None  # as it was read, where it has taken on the values of a set
     numbers: Callable[[], Ids] | None = None  # gives each object's number, where `raster` cannot tell them apart
 
     @property

@@ -194,11 +194,11 @@ def _holds_indices(census: _Census, kind: Kind, noisy: bool) -> bool:
     if census.codes[census.codes != 255].max(initial=0) < 64:
         return kind == "numbers" or not noisy
     if kind == "labels":
-        return not noisy or census.pixels[census.thin].sum() < 2 * STRAY_PIXELS
+        return not noisy or int(census.pixels[census.thin].sum()) < 2 * STRAY_PIXELS
     if kind == "colours":
         channels = census.codes[:, None] >> [16, 8, 0] & 255
         in_one_channel = np.count_nonzero(channels.any(axis=0)) == 1 and channels.max() < 255
-        return not noisy and in_one_channel and are_indices(channels.max(axis=1).tolist())
+        return not noisy and bool(in_one_channel) and are_indices(channels.max(axis=1).tolist())
     solid = census.codes[~census.thin & between].tolist()
     return not noisy and bool(solid) and are_indices(solid)
 

@@ -23,7 +23,7 @@ class Tally:
     dividing: int = 0  # those with two different values at their ends
     votes: int = 0  # for being one numbered object, less those for being a class
 
-    def __add__(self, other: "Tally") -> "Tally":
+    def __add__(self, other: Tally) -> Tally:
         return Tally(*(own + added for own, added in zip(vars(self).values(), vars(other).values(), strict=True)))
 
     @property

@@ -39,7 +39,7 @@ def _files(folder: Path, entries: Iterable[str]) -> list[str]:
 def _listed(folder: Path) -> dict[str, str]:
     try:
         return dict(json.loads((folder / BATCH_MARKER).read_bytes())["files"])
-    except (ValueError, TypeError, KeyError, FileNotFoundError):
+    except ValueError, TypeError, KeyError, FileNotFoundError:
         return {}
 
 

@@ -75,7 +75,7 @@ def read_calibration(tiff: Any, page: Any, dpi: tuple[float, float] | None) -> C
             size = _of_ome(tiff.ome_metadata)
         elif tiff.is_imagej:
             size = _of_imagej(tiff.imagej_metadata, page)
-    except (ValueError, TypeError, LookupError, ZeroDivisionError):
+    except ValueError, TypeError, LookupError, ZeroDivisionError:
         note = "the file's calibration is unusable, so it gives no area"
     if size is None and dpi and min(dpi) > _MICROSCOPE_DPI:
         size = _pixel_size(25_400 / dpi[0], 25_400 / dpi[1], "µm")

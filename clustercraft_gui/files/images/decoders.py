@@ -1,7 +1,7 @@
 """Chooses one decoder from a file's header.
 
 Pillow's readers are made directly: `Image.open` would apply the host program's size limit in place of ours.
-Its WebP reader applies that limit regardless.
+Its WebP and AVIF readers apply that limit regardless.
 """
 
 import logging
@@ -80,7 +80,11 @@ def _decode_avif(file: BinaryIO) -> Decoded:
     # Pillow does not report the nclx box.
     _, found, codes = file.read(1 << 16).partition(b"colrnclx")
     file.seek(0)
-    decoded = from_pillow(AvifImageFile(file))
+    image = AvifImageFile(file)
+    # Beyond half of its limit, Pillow fails as it does on a damaged file.
+    if Image.MAX_IMAGE_PIXELS and image.width * image.height > Image.MAX_IMAGE_PIXELS // 2:
+        raise Image.DecompressionBombError
+    decoded = from_pillow(image)
     if found and decoded.space is None:
         return replace(decoded, space=coded_space(*struct.unpack(">HH", codes[:4])))
     return decoded
@@ -134,7 +138,7 @@ def decode(file: BinaryIO) -> Decoded:
     file.seek(0)
     try:
         return decoder(file)
-    except (FileError, MemoryError):
+    except FileError, MemoryError:
         raise
     except Image.DecompressionBombError as error:
         raise FileError("it is larger than this program allows with PIL.Image.MAX_IMAGE_PIXELS") from error

@@ -17,6 +17,7 @@ _FRAMES = bytes.fromhex("c0 c1 c2 c3 c5 c6 c7 c9 ca cb cd ce cf")
 _LOSSLESS = bytes.fromhex("c3 c7 cb cf")
 _SEQUENTIAL = bytes.fromhex("c0 c1 c9")
 _JFIF = b"\xff\xe0\0\x10JFIF\0\1\1\0\0\1\0\1\0\0"
+_ONE_8_BIT_PIXEL = b"\x08\0\1\0\1"
 _USUAL_SAMPLINGS = (0x11, 0x21, 0x12, 0x22, 0x41)
 _CORRUPTION = re.compile("premature end|bad huffman|bad arithmetic|instead of rst|inconsistent progression", re.I)
 _LEFT_OVER = re.compile(r"(\d+) extraneous bytes before marker 0x(..)")
@@ -99,10 +100,10 @@ def decode_jpeg(file: BinaryIO) -> Decoded:
     layout = _layout(jpeg)
     frame = jpeg[layout.frame : layout.frame + 22]
     bits, lossless, samplings = frame[4], frame[1] in _LOSSLESS, frame[11::3][: frame[9]]
-    # Pillow reads the metadata only, yet insists on 8 bits.
-    as_8_bit = jpeg if bits == 8 else jpeg[: layout.frame + 4] + b"\x08" + jpeg[layout.frame + 5 :]
-    image = JpegImagePlugin.jpeg_factory(io.BytesIO(as_8_bit))
-    check_size(*image.size)
+    check_size(int.from_bytes(frame[7:9]), int.from_bytes(frame[5:7]))
+    # Pillow reads the metadata only, yet insists on 8 bits and on a size limit of its own.
+    header = jpeg[: layout.frame + 4] + _ONE_8_BIT_PIXEL + jpeg[layout.frame + 9 : layout.scan]
+    image = JpegImagePlugin.jpeg_factory(io.BytesIO(header))
     # The end marker cannot occur inside a scan.
     if jpeg.find(_END, layout.scan) < 0:
         raise EOFError

@@ -132,7 +132,7 @@ def to_srgb(space: ColourSpace | None, mode: str, notes: list[str]) -> ImageCms.
     try:
         source = ImageCms.ImageCmsProfile(io.BytesIO(space.profile))
         transform = ImageCms.buildTransform(source, srgb, mode, "RGB", flags=flags)
-    except (OSError, ImageCms.PyCMSError):
+    except OSError, ImageCms.PyCMSError:
         notes.append("unusable colour profile ignored")
         return None
     probe = Image.fromarray(np.mgrid[0:256:17, 0:256:17, 0:256:17].T.reshape(64, 64, 3).astype(np.uint8))

@@ -241,5 +241,5 @@ def own_levels(path: Path) -> Levels | None:
             decoded = decode(file)
         deep = _deep_values(decoded)
         return None if deep is None else scaling.find_levels(deep, _visible(decoded))
-    except (FileError, OSError):
+    except FileError, OSError:
         return None

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
+from functools import cached_property
 from itertools import count
 from pathlib import Path
 
@@ -9,7 +10,6 @@ from ...core.model.drawing import UNPAINTED, Draft, Painting
 from ...core.model.recipe import Recipe, Tuned
 from ...core.model.region import Region
 from ...core.model.settings import Settings
-from ...core.runtime.memo import lazy
 from ..sets.image_set import ImageSet
 from ..truth.reading import MaskSource, files_of
 
@@ -42,16 +42,16 @@ class Album:
     skipped_masks: tuple[Path, ...] = ()  # not in use
     pairing: str = ""  # a note, where masks were paired on slight evidence
 
-    @lazy
+    @cached_property
     def by_path(self) -> dict[Path, Photo]:
         return {photo.path: photo for photo in self.photos}
 
-    @lazy
+    @cached_property
     def has_lessons(self) -> bool:
         """Whether there are strokes, or masks that were learned from, to teach a recipe anew."""
         return any(photo.painting.strokes or (photo.teaches and photo.mask) for photo in self.photos)
 
-    @lazy
+    @cached_property
     def images(self) -> ImageSet:
         """The form in which jobs take them."""
         return ImageSet(

@@ -81,7 +81,7 @@ def _candidates(files: Iterable[Path]) -> list[Candidate]:
             covered = annotated_names(file) if file.suffix.lower() == ".json" else None
         except NotAnnotationsError:
             continue
-        except (FileError, OSError):
+        except FileError, OSError:
             covered = None  # a damaged file still pairs, so that its image reports it
         if covered is None:
             candidates.append(Candidate.of(file))

@@ -2,13 +2,13 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from pathlib import Path
 
 from ...core.model.drawing import Drawing, Painting
 from ...core.model.recipe import Tuned
 from ...core.model.region import Region
 from ...core.model.text import shown
-from ...core.runtime.memo import lazy
 from ..truth.reading import ClassMasks, MaskSource, files_of
 
 _NAMES_LISTED = 12
@@ -43,7 +43,7 @@ class ImageSet:
     paintings: dict[Path, Painting] = field(default_factory=dict)
     tuned: dict[Path, Tuned] = field(default_factory=dict)  # the settings that were chosen with an image's mask
 
-    @lazy
+    @cached_property
     def strokes(self) -> dict[Path, Drawing]:
         return {image: painting.strokes for image, painting in self.paintings.items() if painting.strokes}
 
@@ -75,11 +75,11 @@ class ImageSet:
             notes.append(f"the masks of each photo are combined, with the classes {', '.join(sorted(classes)[:20])}")
         return [*notes, self.pairing] if self.pairing and self.masks else notes
 
-    def with_masks(self, masks: dict[Path, MaskSource]) -> "ImageSet":
+    def with_masks(self, masks: dict[Path, MaskSource]) -> ImageSet:
         """With these masks in use, and all others skipped."""
         chosen = replace(self, masks=masks, rivals=())
         return replace(chosen, skipped=tuple(sorted({*self.mask_files, *self.skipped} - chosen.mask_files)))
 
-    def without_masks(self) -> "ImageSet":
+    def without_masks(self) -> ImageSet:
         skipped = tuple(sorted(self.files - set(self.images)))
         return ImageSet(self.images, skipped=skipped, regions=self.regions, paintings=self.paintings)

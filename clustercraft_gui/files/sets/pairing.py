@@ -10,12 +10,11 @@ from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from enum import IntEnum
-from functools import cache
+from functools import cache, cached_property
 from itertools import product
 from pathlib import Path
 
 from ...core.model.text import shown
-from ...core.runtime.memo import lazy
 from . import names
 from .names import Tokens, folder_words, is_generic, shape, tokens, unpadded
 
@@ -42,7 +41,7 @@ class Candidate:
     is_entry: bool = False
 
     @classmethod
-    def of(cls, file: Path) -> "Candidate":
+    def of(cls, file: Path) -> Candidate:
         return cls(file, file.parent, names.plain(file.stem))
 
 
@@ -54,7 +53,7 @@ class Link:
     after: str = ""
     match: Match = Match.WHOLE
 
-    @lazy
+    @cached_property
     def affix(self) -> _Affix:
         return shape(tokens(self.before)), shape(tokens(self.after))
 

@@ -92,7 +92,7 @@ class _Samples:
         same = either = 0
         for photo in self.rasters[first].keys() & self.rasters[second].keys():
             table = cross_count(self.rasters[first][photo], self.rasters[second][photo], None)
-            same += min(table[1:, 1:].max(axis=0).sum(), table[1:, 1:].max(axis=1).sum())
+            same += int(min(table[1:, 1:].max(axis=0).sum(), table[1:, 1:].max(axis=1).sum()))
             either += table.sum() - table[0, 0]
         return same / either if either else 0.0
 

@@ -48,7 +48,7 @@ def _is_busy_jpeg(path: Path) -> bool:
     try:
         with JpegImagePlugin.JpegImageFile(path) as image:
             pixels = image.width * image.height
-    except (SyntaxError, OSError, ValueError):
+    except SyntaxError, OSError, ValueError:
         return False
     return pixels > _SAMPLED_PIXELS and path.stat().st_size > _BUSY_JPEG * pixels
 
@@ -75,7 +75,7 @@ def look_of(path: Path, named: bool) -> Look | None:
         if not named and _is_busy_jpeg(path):
             return Look.PHOTO
         decoded, grey, equal = _reduced(decode_image(path))
-    except (FileError, OSError):
+    except FileError, OSError:
         return None if named else Look.DAMAGED
     if equal < 0.5 and not named:
         return Look.PHOTO  # even one so dim that its noise would pass for a few classes

@@ -3,12 +3,12 @@
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import astuple, dataclass, replace
+from functools import cached_property
 from pathlib import Path
 
 import numpy as np
 
 from ...core.model.recipe import Levels, Recipe
-from ...core.runtime.memo import lazy
 from ...core.runtime.parallel import in_parallel
 from ...core.runtime.progress import counting
 from ...core.scoring.agreement import Agreement, agreements
@@ -46,7 +46,7 @@ class Batch:
     def held_out(self) -> list[Measurement]:
         return [row for row in self.rows if row.score and not (row.learned or row.tuned)]
 
-    @lazy
+    @cached_property
     def score(self) -> Score | None:
         """Pooled over the images that have a mask and were used in neither learning nor tuning."""
         scores = [row.score for row in self.held_out if row.score]
@@ -61,7 +61,7 @@ class Batch:
         words = f"Measured {len(self.rows) - len(self.refused)} of {len(self.rows)} images"
         return words + (f", {len(self.to_check)} to check" if self.to_check else "")
 
-    @lazy
+    @cached_property
     def agreements(self) -> list[Agreement | None]:
         """For each row of the `score`, how well it holds over the held-out images."""
         return agreements([row.score for row in self.held_out if row.score])

@@ -92,7 +92,7 @@ def refuse_losing_corrections(folder: Path, found: ImageSet) -> None:
         return
     try:
         headings, *rows = read_rows(table)
-    except (OSError, ValueError, csv.Error):
+    except OSError, ValueError, csv.Error:
         return  # no batch wrote it like that, which is refused later
     corrected = sum(dict(zip(headings, row, strict=False)).get("corrected") == "yes" for row in rows)
     if corrected > sum(bool(found.paintings.get(image, UNPAINTED).corrections) for image in found.images):

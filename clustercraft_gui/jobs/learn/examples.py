@@ -43,7 +43,7 @@ class Quota:
     may_guess: bool
 
     @classmethod
-    def of(cls, place: int, images: int, classes: int) -> "Quota":
+    def of(cls, place: int, images: int, classes: int) -> Quota:
         """It halves in steps, so that one more painted image seldom outdates what was kept of the others."""
         rows = _ROWS // max(1, classes) >> math.ceil(math.log2(images))
         return cls(min(max(rows, 2), _MOST_ROWS_PER_CLASS), place < _IMAGES_TO_GUESS_ON)
@@ -71,7 +71,7 @@ class Fold:
     rows: dict[int, dict[Lens, MarkedRows]] = field(default_factory=dict)  # by the image's place in the set
 
     @classmethod
-    def of(cls, image: Path, place: int, example: Example) -> "Fold":
+    def of(cls, image: Path, place: int, example: Example) -> Fold:
         fold = cls([image])
         fold.add(place, example)
         return fold
@@ -91,7 +91,7 @@ class Examples:
     are_sparse: bool  # all of them
 
     @classmethod
-    def of(cls, folds: list[Fold], examples: Sequence[Example]) -> "Examples":
+    def of(cls, folds: list[Fold], examples: Sequence[Example]) -> Examples:
         levels, pixels = widest([each.levels for each in examples]), np.median([each.pixels for each in examples])
         return cls(folds, levels, float(pixels), all(each.is_sparse for each in examples))
 

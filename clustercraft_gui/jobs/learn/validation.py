@@ -4,7 +4,7 @@ import math
 from collections.abc import Callable, Collection, Iterable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
-from functools import reduce
+from functools import cached_property, reduce
 from itertools import product
 from pathlib import Path
 from statistics import stdev
@@ -17,7 +17,6 @@ from ...core.model.picture import Picture
 from ...core.model.recipe import MAX_MIN_SIZE, Recipe
 from ...core.model.settings import Lens
 from ...core.runtime.errors import FileError
-from ...core.runtime.memo import lazy
 from ...core.runtime.parallel import in_parallel
 from ...core.runtime.progress import counting
 from ...core.scoring.metrics import Score, pooled, score
@@ -43,7 +42,7 @@ class Candidate:
     by_fold: Sequence[Recipe | None]  # each taught without its fold, if the rest had two classes
     scores: Sequence[Score] = ()  # on what was left out
 
-    @lazy
+    @cached_property
     def validation(self) -> Score:
         return pooled(self.scores)
 
@@ -56,7 +55,7 @@ class Candidate:
         jaccards = [each.jaccard for each in self.scores if each.jaccard is not None]
         return stdev(jaccards) / math.sqrt(len(jaccards)) if len(jaccards) > 1 else 0.0
 
-    def cleaned(self, **changes: int) -> "Candidate":
+    def cleaned(self, **changes: int) -> Candidate:
         return Candidate(replace(self.recipe, cleanup=replace(self.recipe.cleanup, **changes)), self.by_fold)
 
 
@@ -89,7 +88,7 @@ class Validator:
     legend: Legend
     fixed: Collection[str]
 
-    @lazy
+    @cached_property
     def _without_each_fold(self) -> list[list[Fold]]:
         folds = self.examples.folds
         return [[*folds[:index], *folds[index + 1 :]] for index in range(len(folds))]

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Iterator
 from dataclasses import dataclass, field
+from functools import cached_property
 
 import numpy as np
 
@@ -27,7 +28,6 @@ from ...core.labels.splitting import split
 from ...core.model.calibration import Sizing
 from ...core.model.object_rules import ObjectRules
 from ...core.runtime.arrays import CountMatrix, Counts, Flags, Matrix, Vector
-from ...core.runtime.memo import lazy
 from ...core.runtime.progress import report
 from ...core.scoring.ground_truth import is_background_name
 from ..segment.frame import Frame
@@ -58,18 +58,18 @@ class Objects:
     def __len__(self) -> int:
         return len(self.ids)
 
-    @lazy
+    @cached_property
     def numbers(self) -> Counts:
         """For each piece, its object's number; 0 if it was left out."""
         numbers = np.zeros(len(self.pieces.tallies), np.int64)
         numbers[self.ids] = np.arange(1, len(self) + 1)
         return numbers
 
-    @lazy
+    @cached_property
     def pixels(self) -> Counts:
         return self.pieces.pixels[self.ids]
 
-    @lazy
+    @cached_property
     def boxes(self) -> CountMatrix:
         """(objects, 4): left, top, right and bottom, which all belong to the box."""
         return self.pieces.tallies[self.ids, LEFT : BOTTOM + 1]
@@ -110,7 +110,7 @@ class Objects:
             columns[f"{name} share"] = held.pixels[rows] / pixels
         return {name: values.astype(np.float64, copy=False) for name, values in columns.items()}
 
-    @lazy
+    @cached_property
     def _shapes(self) -> Matrix:
         return np.full((len(self), 3), np.nan)
 

@@ -2,12 +2,12 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
 
 from ...core.labels.pieces import AT_BORDER, FIRST, Pieces, connected, overlaps
 from ...core.runtime.arrays import CountMatrix, Counts, Flags, Ids
-from ...core.runtime.memo import lazy
 from ...core.scoring.meaning import TruthClass
 from ...core.scoring.metrics import Detection, Score
 from ..segment.frame import Frame
@@ -79,7 +79,7 @@ class Matcher:
             counts &= pieces.tallies[:, AT_BORDER] == 0
         return _TrueObjects(pieces, values, counts)
 
-    @lazy
+    @cached_property
     def _plain(self) -> _TrueObjects:
         return self._true_objects()
 

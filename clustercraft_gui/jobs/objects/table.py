@@ -64,7 +64,7 @@ class ObjectTable:
     matrix: Matrix
     unit: str | None
 
-    def in_unit(self, unit: str | None) -> "ObjectTable":
+    def in_unit(self, unit: str | None) -> ObjectTable:
         """An image without a calibration has no sizes among those that do."""
         if unit is None or unit == self.unit:
             return self

@@ -1,6 +1,7 @@
 """A labelling against its ground truth."""
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
@@ -8,7 +9,6 @@ from ...core.labels.classes import with_classes
 from ...core.labels.counting import cross_count
 from ...core.model.recipe import Recipe
 from ...core.runtime.arrays import CountMatrix
-from ...core.runtime.memo import lazy
 from ...core.scoring.ground_truth import GroundTruth
 from ...core.scoring.meaning import TruthClass, belies, conventions, odd_one_out, truth_classes
 from ...core.scoring.metrics import Score, as_classes, score
@@ -20,18 +20,18 @@ class Comparison:
     labelling: Labelling
     truth: GroundTruth
 
-    @lazy
+    @cached_property
     def classes(self) -> tuple[TruthClass, ...]:
         return truth_classes(self.truth.values, self.labelling.recipe.truth)
 
-    @lazy
+    @cached_property
     def cluster_overlap(self) -> CountMatrix:
         """(clusters, values) pixel counts. They come from colour counts, so a step is scored without its pixels."""
         labelling = self.labelling
         by_value = labelling.counted.colours_by_value(self.truth)
         return np.stack([labelling.cluster_lookup.count(colours, labelling.run.k) for colours in by_value], 1)
 
-    @lazy
+    @cached_property
     def overlap(self) -> CountMatrix:
         """(parts, values) pixel counts, after clean-up and painting."""
         labelling = self.labelling
@@ -40,11 +40,11 @@ class Comparison:
         counts = cross_count(labelling.part_labels, self.truth.raster, labelling.counted.valid)
         return counts[: labelling.part_count, : len(self.truth.values)]
 
-    @lazy
+    @cached_property
     def score(self) -> Score:
         return score(self.overlap, self.classes, self.labelling.recipe.classes)
 
-    @lazy
+    @cached_property
     def notes(self) -> list[str]:
         """How the mask was read and understood, and what limits the score."""
         truth, rules = self.truth, self.labelling.recipe.truth

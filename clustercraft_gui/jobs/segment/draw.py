@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from functools import cached_property
 
 import numpy as np
 
@@ -11,7 +12,7 @@ from ...core.drawing.viewport import Viewport
 from ...core.model.colours import Colour, to_rgb
 from ...core.model.picture import Picture
 from ...core.runtime.arrays import NO_RASTER, Flags, Pixels, PixelsOut, Raster
-from ...core.runtime.memo import Memo, lazy
+from ...core.runtime.memo import Memo
 from ...core.scoring.ground_truth import GroundTruth
 from ...core.scoring.meaning import TruthClass
 from ...core.scoring.metrics import Score
@@ -38,21 +39,21 @@ class Sampling:
         self._seen: Memo[Pixels] = Memo()
 
     @classmethod
-    def reduced(cls, picture: Picture, longest: int) -> "Sampling":
+    def reduced(cls, picture: Picture, longest: int) -> Sampling:
         """The whole picture, at most `longest` samples a side."""
         return cls(picture, Viewport.fitting(picture.width, picture.height, longest))
 
-    @lazy
+    @cached_property
     def pixels(self) -> Pixels:
         return self.viewport.pixels(self.picture.pixels) if self.viewport else self.picture.pixels
 
-    @lazy
+    @cached_property
     def photo(self) -> Pixels:
         if self.viewport and self.viewport.step > 1 and self.picture.opaque is None:
             return self.viewport.pixels(self.picture.pixels, smooth=True)
         return self.pixels
 
-    @lazy
+    @cached_property
     def opaque(self) -> Flags | None:
         return self._mask(self.picture.opaque)
 

@@ -1,6 +1,7 @@
 """One step of a run, as it is shown and measured."""
 
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Self
 
 import numpy as np
@@ -17,7 +18,6 @@ from ...core.model.picture import Picture
 from ...core.model.recipe import Recipe
 from ...core.model.settings import Lens
 from ...core.runtime.arrays import Flags, Matrix, Pixels, Raster, read_only
-from ...core.runtime.memo import lazy
 from ...core.scoring.ground_truth import GroundTruth
 from ...core.scoring.meaning import TruthClass
 from ...core.scoring.metrics import Score
@@ -43,7 +43,7 @@ class Frame:
     painting: Painting = UNPAINTED  # it holds for the finished run, where there are classes
     tuned: bool = False  # the settings or classes were chosen with this mask
 
-    def at(self, step: int, updated: bool = False) -> "Frame":
+    def at(self, step: int, updated: bool = False) -> Frame:
         """Step `step` of the same run, from 0 for its start, without clean-up."""
         return Frame(self.source, self.counted, self.recipe, self.run, self.truth, step, updated, tuned=self.tuned)
 
@@ -69,13 +69,13 @@ class Frame:
     def step_number(self) -> int:
         return len(self.run.steps) - 1 if self.step is None else self.step
 
-    @lazy
+    @cached_property
     def labelling(self) -> Labelling:
         is_painted = self.step is None and self.recipe.classes
         painting = self.painting.fitting(self.picture.width, self.picture.height) if is_painted else UNPAINTED
         return Labelling(self.source, self.counted, self.recipe, self.run, self.step_number, self.is_cleaned, painting)
 
-    @lazy
+    @cached_property
     def comparison(self) -> Comparison | None:
         return Comparison(self.labelling, self.truth) if self.truth else None
 
@@ -83,7 +83,7 @@ class Frame:
     def _working_centroids(self) -> Matrix:
         return self.run.steps[self.step_number + 1 if self.updated else self.step_number].centroids
 
-    @lazy
+    @cached_property
     def centroids(self) -> Matrix:
         """(k, 3) float64 sRGB, 0 to 255. Under a lens other than colour, the mean colour of each cluster's pixels."""
         if self.counted.axes:
@@ -110,23 +110,23 @@ class Frame:
         """(height, width) uint8 class numbers, 255 where left out; None without classes."""
         return self.labelling.part_labels if self.recipe.classes else None
 
-    @lazy
+    @cached_property
     def corrections(self) -> Raster | None:
         """For each corrected pixel its class's number plus one, and else 0."""
         drawing, picture = self.labelling.painting.corrections, self.picture
         return drawing.raster(self.recipe.class_names, picture.width, picture.height) if drawing else None
 
-    @lazy
+    @cached_property
     def unsure_table(self) -> Pixels:
         return unsure_table(self.labelling)
 
-    @lazy
+    @cached_property
     def valid(self) -> Flags:
         """(height, width) bool: the pixels that count."""
         valid = self.counted.valid
         return read_only(np.ones(self.picture.pixels.shape[:2], np.bool_)) if valid is None else valid
 
-    @lazy
+    @cached_property
     def sizing(self) -> Sizing:
         return sizing(self.recipe.scale, self.picture.extent)
 
@@ -153,7 +153,7 @@ class Frame:
     def _part(self, number: int, name: str, colour: Colour, pixels: int, total: int) -> Part:
         return Part(number, name, colour, pixels, pixels / total if total else None, self.sizing.area(pixels))
 
-    @lazy
+    @cached_property
     def _clusters(self) -> list[Part]:
         labelling = self.labelling
         counts = labelling.assignment.pixels.astype(np.int64).tolist() if self.recipe.classes else labelling.part_pixels
@@ -166,7 +166,7 @@ class Frame:
             for label, (anchor, colour, pixels) in enumerate(zip(labelling.anchors, colours, counts, strict=True))
         ]
 
-    @lazy
+    @cached_property
     def _classes(self) -> list[Part]:
         if not self.recipe.classes:
             return []

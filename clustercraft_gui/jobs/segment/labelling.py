@@ -2,6 +2,7 @@
 
 from collections.abc import Collection
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -19,7 +20,6 @@ from ...core.model.drawing import Painting
 from ...core.model.recipe import Anchor, Recipe
 from ...core.runtime.arrays import CountMatrix, Matrix, Raster, read_only
 from ...core.runtime.errors import require
-from ...core.runtime.memo import lazy
 from .source import Counted, Source
 
 
@@ -46,30 +46,30 @@ class Labelling:
         painted = self.painting and (self.painting, self.recipe.class_names)
         return self.run.number, self.step, self.part_numbers, self.is_cleaned and self.recipe.cleanup, painted
 
-    @lazy
+    @cached_property
     def assignment(self) -> Assignment:
         settings = self.run.settings
         centroids = self.run.steps[self.step].centroids
         return assign(self.counted.tree(settings.working_space), centroids, settings.lightness, labelled=True)
 
-    @lazy
+    @cached_property
     def mean_colours(self) -> Matrix:
         """(k, 3): the mean of each cluster's pixels in the photo. Grey for a cluster with none."""
         sums = sums_by_label(self.counted.photo_sums, self.assignment.labels, self.run.k)
         pixels = self.assignment.pixels[:, None]
         return read_only(np.where(pixels > 0, sums / pixels.clip(1), 128.0))
 
-    @lazy
+    @cached_property
     def anchor_colours(self) -> list[Colour]:
         """The finished centroids as colours of the lens's picture, by which anchors know them."""
         return centroid_colours(self.run.centroids, self.run.settings)
 
-    @lazy
+    @cached_property
     def cluster_colours(self) -> list[Colour]:
         """The clusters' own colours in the photo."""
         return [to_hex(mean) for mean in self.mean_colours.tolist()] if self.counted.axes else self.anchor_colours
 
-    @lazy
+    @cached_property
     def anchors(self) -> list[Anchor]:
         return nearest_anchors(self.recipe, *self.anchor_colours)
 
@@ -88,29 +88,29 @@ class Labelling:
     def part_count(self) -> int:
         return len(self.recipe.classes) or self.run.k
 
-    @lazy
+    @cached_property
     def part_numbers(self) -> list[int]:
         """Each cluster's part."""
         if self.recipe.classes:
             return [anchor.class_number for anchor in self.anchors]
         return list(range(self.run.k))
 
-    @lazy
+    @cached_property
     def cluster_lookup(self) -> LabelLookup:
         return self.counted.colours.lookup(self.assignment.labels)
 
-    @lazy
+    @cached_property
     def part_lookup(self) -> LabelLookup:
         if not self.recipe.classes:
             return self.cluster_lookup
         return self.counted.colours.lookup(np.array(self.part_numbers, np.uint8)[self.assignment.labels])
 
-    @lazy
+    @cached_property
     def cluster_labels(self) -> Raster:
         """(height, width) uint8 clusters, before any clean-up."""
         return read_only(self.cluster_lookup.look_up(self.counted.pixels, self.counted.valid))
 
-    @lazy
+    @cached_property
     def part_labels(self) -> Raster:
         """(height, width) uint8 parts, after clean-up, and with what was painted."""
         if not self.painting:
@@ -136,7 +136,7 @@ class Labelling:
         np.add.at(sums, self.part_numbers, by_cluster)
         return sums
 
-    @lazy
+    @cached_property
     def part_pixels(self) -> list[int]:
         if self.is_retouched:
             counts = cross_count(self.part_labels, None, self.counted.valid)[: self.part_count]

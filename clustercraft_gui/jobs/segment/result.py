@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Any, Self
 
 from numpy.typing import NDArray
@@ -13,7 +14,6 @@ from ...core.kmeans.tree import ColourTree
 from ...core.model.axes import Axes
 from ...core.model.drawing import UNPAINTED, Painting
 from ...core.model.recipe import Recipe
-from ...core.runtime.memo import lazy
 from ...core.scoring.ground_truth import GroundTruth
 from ...core.scoring.meaning import unused_rules
 from ...core.scoring.metrics import Score
@@ -46,7 +46,7 @@ class Result(Frame):
         """False if the iteration limit ended the run."""
         return self.run.converged
 
-    @lazy
+    @cached_property
     def doubts(self) -> tuple[str, ...]:
         """Why these numbers should be checked before they are used. Empty if they can be trusted."""
         return doubts_about(self)
@@ -67,7 +67,7 @@ class Result(Frame):
             notes += [*unused_rules(self.comparison.truth.values, self.recipe.truth), *self.comparison.notes]
         return notes
 
-    @lazy
+    @cached_property
     def census(self) -> Census:
         return take_census(self)
 

@@ -1,6 +1,7 @@
 """The pixels of a picture that count, as one lens describes them."""
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
@@ -19,7 +20,6 @@ from ...core.model.region import Region
 from ...core.model.settings import Lens
 from ...core.runtime.arrays import Flags, Pixels, in_both
 from ...core.runtime.errors import FileError
-from ...core.runtime.memo import lazy
 from ...files.content_model import load_network
 from ...files.images.reading import LEFT_OUT_NOTE, left_out_note
 
@@ -31,23 +31,23 @@ class Scene:
     lens: Lens
     chosen_bands: tuple[int, ...]  # none for all
 
-    @lazy
+    @cached_property
     def _bands(self) -> Bands:
         """An ordinary photo has three."""
         return self.picture.bands or Bands(self.picture.pixels, (1, 2, 3), present=self.picture.opaque)
 
-    @lazy
+    @cached_property
     def _counted_bands(self) -> list[int]:
         numbers = self._bands.not_empty(self.chosen_bands or self._bands.numbers)
         if not numbers:
             raise FileError("The chosen bands have no data.")
         return numbers
 
-    @lazy
+    @cached_property
     def _with_data(self) -> Flags | None:
         return self._bands.with_data(self._counted_bands) if self.lens == "bands" else self.picture.opaque
 
-    @lazy
+    @cached_property
     def valid(self) -> Flags | None:
         """None where all pixels count."""
         picture, region = self.picture, self.region
@@ -63,7 +63,7 @@ class Scene:
             raise FileError("The region leaves no pixels to segment.")
         return valid
 
-    @lazy
+    @cached_property
     def features(self) -> Features:
         """Of any lens but colour."""
         if self.lens == "bands":
@@ -72,7 +72,7 @@ class Scene:
             return texture_features(self.picture.pixels, self.valid)
         return content_features(self.picture.pixels, self.valid, load_network())
 
-    @lazy
+    @cached_property
     def inputs(self) -> Inputs:
         """What a classifier is told, under any lens but colour."""
         pixels, opaque = self.picture.pixels, self.picture.opaque
@@ -88,11 +88,11 @@ class Scene:
         """The lens's picture."""
         return evidence_picture(self.inputs, axes.classifier) if axes.classifier else self.features.through(axes)
 
-    @lazy
+    @cached_property
     def own_axes(self) -> Axes | None:
         return None if self.lens == "colour" else fit_axes(self.lens, [self.features.sample])
 
-    @lazy
+    @cached_property
     def notes(self) -> list[str]:
         """How the picture was read, and which of its bands k-means sees."""
         bands, notes = self.picture.bands, list(self.picture.notes)

@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from copy import copy
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 
 import numpy as np
 
@@ -17,7 +18,7 @@ from ...core.model.recipe import LearnedImage, Levels, Recipe
 from ...core.model.region import Region, joined
 from ...core.model.settings import LENSES, Lens, Space
 from ...core.runtime.arrays import CountMatrix, Flags, Pixels, Raster, read_only
-from ...core.runtime.memo import Memo, lazy
+from ...core.runtime.memo import Memo
 from ...core.scoring.ground_truth import GroundTruth
 from ...files.recipes import record_of
 from .scene import Scene
@@ -43,24 +44,24 @@ class Counted:
         """None where all pixels count."""
         return self.scene.valid
 
-    @lazy
+    @cached_property
     def pixels(self) -> Pixels:
         return read_only(self.scene.through(self.axes)) if self.axes else self.picture.pixels
 
-    @lazy
+    @cached_property
     def colours(self) -> ColourCounts:
         return count_colours(self.pixels, self.valid)
 
-    @lazy
+    @cached_property
     def photo_sums(self) -> CountMatrix:
         """(colours, 3): the sums of the photo's pixels under each of the lens's colours."""
         return self.colours.sums_beneath(self.pixels, self.valid, self.picture.pixels)
 
-    @lazy
+    @cached_property
     def _trees(self) -> dict[Space, ColourTree]:
         return {}
 
-    @lazy
+    @cached_property
     def _by_value(self) -> Memo[list[ColourCounts]]:
         return Memo()
 
@@ -99,7 +100,7 @@ class Source:
         path, known = self.picture.path, recipe.learned_from
         return self._learned.get(known, lambda: record_of(recipe, path) if path else None)
 
-    def for_trials(self) -> "Source":
+    def for_trials(self) -> Source:
         """Shares what is there, but keeps its own runs and counts, so that trying others evicts none that is in use."""
         return replace(self, cleaned=Memo(), pieces=Memo(), _run=Memo(), _counted=copy(self._counted))
 

@@ -53,7 +53,9 @@ def _sizes(objects: Objects) -> _Sizes:
         f"{name} {share_text(held.pixels.sum() / objects.pixels.sum())} of their area"
         for name, held in objects.held.items()
     ]
-    return _Sizes(counts, edges, is_logarithmic, pixel_area, unit, "".join(f" · {each}" for each in words))
+    return _Sizes(
+        counts, edges.astype(np.float64), is_logarithmic, pixel_area, unit, "".join(f" · {each}" for each in words)
+    )
 
 
 class ObjectsPage(QWidget):

@@ -35,6 +35,8 @@ class ObjectsPanel(QWidget):
         self.smallest.valueChanged.connect(lambda pixels: self._edit(min_pixels=round(pixels)))
         self.largest.valueChanged.connect(lambda pixels: self._edit(max_pixels=round(pixels) or None))
         self.whole, self.split = QCheckBox("Leave out those at the border"), QCheckBox("Split those that touch")
+        for box in (self.whole, self.split):
+            box.setAccessibleName(box.text())
         self.whole.clicked.connect(lambda ticked: self._edit(border=not ticked))
         self.split.clicked.connect(lambda ticked: self._edit(split=ticked))
         self.count, self.score = label(role="strong", wrap=True), label(role="muted", wrap=True)

@@ -1,14 +1,12 @@
 """What the window remembers between starts. A damaged value counts as unset."""
 
 from pathlib import Path
-from typing import TypeVar
 
 from PySide6.QtCore import QSettings
 
 from ...files.formats import PROJECT_SUFFIX
 from ...files.resources import RESOURCES
 
-T = TypeVar("T")
 _RECENT = 10
 
 
@@ -16,7 +14,7 @@ def _settings() -> QSettings:
     return QSettings(QSettings.Format.IniFormat, QSettings.Scope.UserScope, "ClusterCraft", "ClusterCraft")
 
 
-def recall(key: str, default: T) -> T:
+def recall[T](key: str, default: T) -> T:
     value = _settings().value(key, default)
     return value if isinstance(value, type(default)) else default
 

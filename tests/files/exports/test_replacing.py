@@ -150,6 +150,7 @@ def test_other_files_among_the_outputs_stay(tmp_path, write):
 
 def test_a_batch_of_the_first_release_is_still_ours(tmp_path, images):
     apply(THREE, images, tmp_path / "out")
+    (tmp_path / "out/report.html").unlink()
     (tmp_path / "out/.clustercraft-batch").write_text(
         "ClusterCraft wrote the labels and overlays here, and may replace them.\n"
     )

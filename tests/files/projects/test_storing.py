@@ -24,7 +24,7 @@ def holds(new, old):
     """Whether the new document has all that the old one had, but for its version numbers."""
     if isinstance(old, dict):
         return all(key == "version" or holds(new[key], value) for key, value in old.items())
-    return len(new) == len(old) and all(map(holds, new, old)) if isinstance(old, list) else new == old
+    return len(new) == len(old) and all(map(holds, new, old, strict=True)) if isinstance(old, list) else new == old
 
 
 @pytest.mark.parametrize(("version", "lens"), [(1, "colour"), (2, "bands"), (3, "colour")])

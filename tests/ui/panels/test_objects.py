@@ -77,7 +77,7 @@ def test_a_correction_reaches_the_objects_and_the_report(counting, tmp_path, mon
     before, table = read_csv(out / "objects.csv"), app.window.drawer.measurements.table
     app.document.workspace.go_to(tmp_path / "images/cells1.png")
     app.settle()
-    app.window.tools.brush.size = 6
+    app.window.tools.brush.adjust(size=6)
     app.paint(1, (180, 15), (185, 15), job="correct")
     after = read_csv(out / "objects.csv")
     assert [row for row in after if row["file"] != "cells1.png"] == [

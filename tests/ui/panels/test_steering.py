@@ -66,7 +66,7 @@ def test_classes_give_shares_and_stay_put_while_k_changes(opened):
 def test_the_score_says_whose_classes_it_is_for(opened, tmp_path):
     opened.drop(save(CLASSES, tmp_path / "drawn.png"), on=opened.side.truth)
     assert opened.trigger(opened.side.classes.adopt).jaccard == 1
-    assert opened.side.truth.basis.text() == "your classes"
+    assert opened.side.truth.basis.text() == "your classes\ntuned on this mask"
     opened.click_cell(opened.side.classes.table, 1, 0)
     assert opened.choose(opened.side.classes.pairing, "none").jaccard == 0.5
     opened.trigger(opened.window.history.undo)

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 from itertools import groupby
 from typing import Protocol
 
@@ -13,7 +14,6 @@ from ...model.bands import Bands
 from ...runtime.arrays import Counts, Flags, Floats, Pixels, Planes, Points, PointsOut
 from ...runtime.errors import require
 from ...runtime.jit import kernel, unsigned
-from ...runtime.memo import lazy
 from ..bands import check_bands_for
 from ..overview import Overview, Size, resized_planes
 from .filters import filter_bank
@@ -51,10 +51,10 @@ class Inputs(Protocol):
         """The share of the picture in which a channel is at its brightest."""
 
     @property
-    def overexposed(self) -> "Inputs":
+    def overexposed(self) -> Inputs:
         """As if too much light had washed out the highlights, which no shift of the inputs can imitate."""
 
-    def for_classifier(self, classifier: Classifier) -> "Inputs":
+    def for_classifier(self, classifier: Classifier) -> Inputs:
         """With just the inputs that it takes. Raises if the picture does not have them."""
 
 
@@ -113,15 +113,15 @@ class PhotoInputs:
             first += grid.shape[2]
         return rows
 
-    @lazy
+    @cached_property
     def washed_out(self) -> float:
         return round(float(np.mean(self.rgb.max(axis=0) >= 250)), 4)
 
-    @lazy
-    def overexposed(self) -> "PhotoInputs":
+    @cached_property
+    def overexposed(self) -> PhotoInputs:
         return replace(self, filters=_filters_of(np.minimum(self.rgb * np.float32(_OVEREXPOSURE), 255))[0])
 
-    def for_classifier(self, classifier: Classifier) -> "PhotoInputs":
+    def for_classifier(self, classifier: Classifier) -> PhotoInputs:
         basis, patches = np.array(classifier.basis, np.float32), self.patches
         require(
             len(basis) == (0 if patches is None else patches.shape[2])
@@ -156,7 +156,7 @@ class BandInputs:
     def size(self) -> Size:
         return self.bands.values.shape[0], self.bands.values.shape[1]
 
-    @lazy
+    @cached_property
     def jitter(self) -> Jitter:
         count = len(self.bands.numbers)
         return Jitter(np.full(count, _BAND_NOISE, np.float32), np.zeros((0, count), np.float32))
@@ -168,10 +168,10 @@ class BandInputs:
         return np.where((np.abs(values) < 1e18) & np.isin(self.bands.numbers, self.counted), values, np.float32(0))
 
     @property
-    def overexposed(self) -> "BandInputs":
+    def overexposed(self) -> BandInputs:
         """Bands are measurements, so they stay as they are."""
         return self
 
-    def for_classifier(self, classifier: Classifier) -> "BandInputs":
+    def for_classifier(self, classifier: Classifier) -> BandInputs:
         check_bands_for(np.array(classifier.hidden[:-1]), self.bands, self.counted)
         return self
