@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 from PIL import Image
 
-from clustercraft_gui import ClusterCraftError, Segmenter, export, segment
+from clustercraft_gui import ClusterCraftError, FileError, Segmenter, export, segment
 from clustercraft_gui.jobs.options import Options
 from tests.scenes import LEAF, SPOT, leaf, load, photo, save
 

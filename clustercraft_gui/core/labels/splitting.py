@@ -1,21 +1,25 @@
-"""Splits touching objects at their necks, by a watershed of the distance to the outside."""
+"""Splits touching objects at their notches and necks, by a watershed of the distance to the outside."""
 
 import numpy as np
 
 from ..runtime.arrays import Counts, CountsOut, Flags, Floats, Ids, Points, Raster
 from ..runtime.jit import kernel
 from ..runtime.progress import checkpoint
+from .notches import cut_at_notches
 from .pieces import connected
 
 _NECK = 0.85  # a neck is narrower than this share of the thinner side
 _RAGGED = 0.5  # pixels of distance that an uneven outline can account for
-_BUMP = 0.25  # a side that is thinner than this share of the other is a bump on it
-_BLUR = 1.0
-_CONVEX, _PINHOLE = 0.85, 3
+_BUMP = 0.33  # a side that is thinner than this share of the other is a bump on it
+_BLUR = 1.0  # pixels
+_CONVEX = 0.85  # a highlight fills this much of its convex hull
+_THREE_SIDED = 0.72  # and less of the smallest triangle around it; an ellipse fills 0.6
+_PLAIN_AREA, _PLAIN_LENGTH = 0.94, 1.25  # of a plain outline, over those of its hull
+_PINHOLE = 3  # pixels
 
 
 def _without_highlights(flags: Flags) -> Raster:
-    """A hole that bulges outwards is a highlight or a flaw. One with hollow sides is a gap between objects."""
+    """A hole that bulges outwards is a highlight or a flaw. One with hollow sides, or three, is a gap between objects."""
     import cv2
 
     outside = np.pad(~flags, 1, constant_values=True).view(np.uint8)
@@ -28,9 +32,31 @@ def _without_highlights(flags: Flags) -> Raster:
             checkpoint()
             inside = (holes[top : top + height, left : left + width] == hole).view(np.uint8)
             outline = cv2.findContours(inside, cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE)[0][0]
-            hull = cv2.convexHull(outline)
-            is_filled[hole] = cv2.contourArea(outline) > _CONVEX * cv2.contourArea(hull)
+            hull, area = cv2.convexHull(outline), cv2.contourArea(outline)
+            if area > _CONVEX * cv2.contourArea(hull):
+                is_filled[hole] = area < _THREE_SIDED * cv2.minEnclosingTriangle(hull.astype(np.float32))[0]
     return np.asarray(is_filled[np.asarray(holes[1:-1, 1:-1], np.int32)].view(np.uint8))
+
+
+def _fill_plain_pieces(solid: Raster) -> None:
+    """A clump has a scalloped outline. The holes in a piece with a plain one are markings, as on a coin."""
+    import cv2
+
+    outlines, families = cv2.findContours(solid, cv2.RETR_CCOMP, cv2.CHAIN_APPROX_SIMPLE)
+    for place in np.flatnonzero(families[0, :, 2] >= 0).tolist():  # those with holes
+        checkpoint()
+        outline, hull = outlines[place], cv2.convexHull(outlines[place])
+        left, top, width, height = cv2.boundingRect(hull)
+        is_whole = left > 0 and top > 0 and left + width < solid.shape[1] and top + height < solid.shape[0]
+        is_convex = cv2.contourArea(outline) > _PLAIN_AREA * cv2.contourArea(hull)
+        if is_whole and is_convex and cv2.arcLength(outline, True) < _PLAIN_LENGTH * cv2.arcLength(hull, True):
+            cv2.fillPoly(solid, [outline], (1,))
+
+
+def _distance(solid: Raster) -> Points:
+    import cv2
+
+    return np.asarray(cv2.distanceTransform(solid, cv2.DIST_L2, cv2.DIST_MASK_PRECISE), np.float32)
 
 
 def _flooded(depth: Points, inside: Flags) -> Ids:
@@ -101,13 +127,15 @@ def split(flags: Flags) -> Ids:
     if flags.all() or not flags.any():
         return flags.astype(np.int32)
     solid = _without_highlights(flags)
+    _fill_plain_pieces(solid)
     if solid.all():
         return connected(flags)
-    distance = cv2.GaussianBlur(cv2.distanceTransform(solid, cv2.DIST_L2, cv2.DIST_MASK_PRECISE), (0, 0), _BLUR)
-    inside, depth = np.pad(flags, 1), np.pad(distance * flags, 1).astype(np.float32, copy=False)
-    del distance
+    inside = np.pad(solid, 1).view(np.bool_)
+    cut_at_notches(solid, connected(solid.view(np.bool_)), _distance(solid))
+    depth = np.pad(np.asarray(cv2.GaussianBlur(_distance(solid), (0, 0), _BLUR), np.float32), 1)
+    depth *= inside
     basins = _flooded(depth, inside)
     peaks, owners = np.zeros(basins.max() + 1, np.float32), np.arange(basins.max() + 1, dtype=np.int64)
     np.maximum.at(peaks, basins.ravel(), depth.ravel())
     _join(*_necks(basins, depth), peaks, owners)
-    return owners.astype(np.int32)[basins[1:-1, 1:-1]]
+    return owners.astype(np.int32)[basins[1:-1, 1:-1] * flags]

@@ -110,7 +110,9 @@ def _cleaning(recipe: Recipe) -> list[str]:
 
 
 def _counting(rules: ObjectRules) -> list[str]:
-    splitting = ", and those that touched were split by a watershed of the distance transform" * rules.split
+    splitting = (
+        ", and those that touched were split at notches and by a watershed of the distance transform" * rules.split
+    )
     words = [f"Objects were the 8-connected regions of each class{splitting} (OpenCV; Bradski, 2000)."]
     words += [f"“{inner}” was measured inside “{outer}”, whose objects include it." for inner, outer in rules.inside]
     reasons = {

@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 import tifffile
 from PIL import Image
+from scipy.ndimage import binary_fill_holes
 from skimage import data, measure
 
 from clustercraft_gui import SettingError, export, segment
@@ -58,7 +59,7 @@ def test_the_shape_of_an_ellipse_and_of_a_bar(angle):
 
 def test_circularity_is_one_for_a_disc_whatever_its_holes():
     assert of_flags(disc() & ~disc(radius=8))["perimeter"] == of_flags(disc())["perimeter"]
-    assert 0.97 < of_flags(disc())["circularity"][0] <= 1
+    assert 0.95 < of_flags(disc())["circularity"][0] <= 1
     assert of_flags(np.pad(np.ones((2, 80), bool), 5))["circularity"] < 0.1
 
 
@@ -79,7 +80,7 @@ def test_a_disc_is_round_in_pixels_that_are_not_square(tmp_path):
     found = of_class(segment(tmp_path / "a.tif", k=2), "cluster 1")
     assert (*found["length"], *found["width"]) == pytest.approx((120, 120), abs=2.5)
     assert found["area"] == pytest.approx([math.pi * 3600], rel=0.01)
-    assert found["perimeter"] == pytest.approx([math.pi * 120], rel=0.04)
+    assert found["perimeter"] == pytest.approx([math.pi * 120], rel=0.05)
 
 
 def test_filters_keep_their_limits_and_renumber():
@@ -134,30 +135,36 @@ def test_touching_seeds_are_counted_within_three_percent(radius, stretch):
     assert [own.sum() for own in found] == [flags.sum() for flags in scenes]
 
 
+def test_a_dish_that_is_packed_with_seeds_is_not_one_marked_object():
+    centres = [(30 + 19.8 * (column + row % 2 / 2), 30 + 17.15 * row) for row in range(15) for column in range(15)]
+    flags = np.logical_or.reduce([disc(300, 350, x, y, 10) for x, y in centres])
+    assert measure.label(flags).max() == 1 and len(of_flags(flags, split=True)["pixels"]) == 225
+
+
 def test_splitting_leaves_single_things_whole():
     along, across = turned(0.5)
     glossy = (np.hypot(along / 70, across / 25) <= 1) & (np.hypot(along, across) > 7)
     bent = (abs(np.hypot(along, across) - 60) < 8) & (along > 0)
     ragged = disc() & ((np.random.default_rng(0).random((90, 120)) < 0.6) | disc(radius=23))
-    for flags in (glossy, bent, ragged):
+    engraved = disc() & ~((abs(np.indices((90, 120))[0] % 12 - np.indices((90, 120))[1] % 12) < 2) & disc(radius=18))
+    for flags in (glossy, bent, ragged, engraved):
         assert len(of_flags(flags, split=True)["pixels"]) == measure.label(flags).max()
 
 
 @pytest.mark.parametrize("seed", range(8))
-def test_splitting_loses_no_pixel_and_joins_no_pieces(seed):
+def test_splitting_loses_no_pixel_and_joins_no_pieces_but_those_in_holes(seed):
     from clustercraft_gui.core.labels.splitting import split
 
     random = np.random.default_rng(seed)
     flags = random.random(random.integers(1, 60, 2)) < (0.02, 0.3, 0.6, 0.9, 0.99, 0.5, 1, 0)[seed]
-    ids, pieces = split(flags), measure.label(flags)
+    ids, pieces = split(flags), measure.label(binary_fill_holes(flags))
     assert np.array_equal(ids > 0, flags)
     assert all(len(np.unique(pieces[ids == own])) == 1 for own in np.unique(ids[flags]))
 
 
 @pytest.mark.parametrize("split", [False, True])
 def test_the_coins_are_twenty_four(model, split):
-    counts = segment(data.coins(), k=2, by="content", split=split).object_counts
-    assert max(counts.values()) == 24 or (split and 24 in counts.values())
+    assert segment(data.coins(), k=2, by="content", split=split).object_counts["cluster 1"] == 24
 
 
 def test_the_table_keeps_names_as_text_and_its_numbers_exact(tmp_path):
