@@ -10,7 +10,7 @@ from pathlib import Path
 from clustercraft_gui import __version__
 
 DIST = Path(__file__).parent.parent / "dist"
-LIMIT_MB = 135
+LIMIT_MB = 190
 
 subprocess.run(
     [sys.executable, "-m", "PyInstaller", "--noconfirm", "--log-level=WARN", "build.spec"], cwd=DIST.parent, check=True

@@ -72,6 +72,13 @@ with tempfile.TemporaryDirectory() as scratch:
     window.resize(1280, 680)
     do(document.edit_settings, "Lens", by="content", k=2)
     shoot("content")
+    window.resize(1280, 800)
+    do(side.objects.toggle.trigger)
+    do(drawer.objects.table.selectRow, 3)
+    shoot("objects")
+    do(side.objects.toggle.trigger)
+    side.sections["Objects"].header.setChecked(False)
+    drawer.hide()
     do(document.workspace.start_over)
 
     do(window.opener.open, [SAMPLES / "coffee.jpg"])

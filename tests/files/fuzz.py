@@ -117,7 +117,7 @@ def mutate(document, random):
 
 def use_recipe(path):
     result = segment(LEAF, recipe=path)
-    for kind, name in (("table", "t.csv"), ("palette", "p.ase"), ("recipe", "again.json")):
+    for kind, name in (("table", "t.csv"), ("palette", "p.ase"), ("recipe", "again.json"), ("objects", "o.csv")):
         export(result, kind, path.with_name(name))
 
 
@@ -171,10 +171,12 @@ def main(cases):
     warnings.simplefilter("error")
     recipes = [json.loads(path.read_text()) for path in sorted(FIXTURES.glob("recipe-v*.json"))]
     tiffs, archive = tiff_files(), (FIXTURES / "project-v3.clustercraft").read_bytes()
-    project = json.loads(zipfile.ZipFile(io.BytesIO(archive)).read("project.json"))
+    projects = [
+        json.loads(zipfile.Path(path, "project.json").read_bytes()) for path in sorted(FIXTURES.glob("project-v3*"))
+    ]
     targets = {
         "recipe": (lambda random: mutate(random.choice(recipes), random), use_recipe),
-        "project": (lambda random: as_project(mutate(project, random)), use_project),
+        "project": (lambda random: as_project(mutate(random.choice(projects), random)), use_project),
         "archive": (lambda random: mutate_bytes(archive, random), use_project),
         "labelme": (lambda random: mutate(LABELME, random), lambda path: segment(LEAF, truth=path).notes),
         "coco": (lambda random: mutate(COCO, random), lambda path: segment(LEAF, truth=path).notes),

@@ -7,7 +7,7 @@ import pytest
 
 from clustercraft_gui import FileError, export, load_recipe, save_recipe, segment
 from clustercraft_gui.files.recipes import load_linked_recipe
-from tests.scenes import disc, leaf, photo, save
+from tests.scenes import cells, disc, leaf, painted, photo, save
 
 FIXTURES = Path(__file__).parents[1] / "fixtures"
 
@@ -35,6 +35,12 @@ def test_a_saved_lens_still_sees_the_same(name, pixels, model):
     work = load_linked_recipe(FIXTURES / f"recipe-{name}.json")
     # Processors round differently.
     assert [part.pixels for part in segment(work.image, recipe=work.recipe).parts] == pytest.approx(pixels, rel=0.002)
+
+
+def test_saved_rules_still_count_the_same():
+    result = segment(painted(cells()), recipe=FIXTURES / "recipe-v4-objects.json")
+    assert result.object_counts == {"other": 0, "cell": 3, "nucleus": 3}
+    assert (result.unit, *result.objects["area"]) == ("µm", *result.objects["pixels"] / 4)
 
 
 def test_a_hairline_that_version_1_learned_as_a_class_is_still_scored(tmp_path):

@@ -19,7 +19,7 @@ _PINHOLE = 3  # pixels
 
 
 def _without_highlights(flags: Flags) -> Raster:
-    """A hole that bulges outwards is a highlight or a flaw. One with hollow sides, or three, is a gap between objects."""
+    """A rounded hole is a highlight or a flaw. One with hollow sides, or with three, is a gap between objects."""
     import cv2
 
     outside = np.pad(~flags, 1, constant_values=True).view(np.uint8)

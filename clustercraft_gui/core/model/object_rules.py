@@ -35,6 +35,10 @@ class ObjectRules:
     def names(self) -> set[str]:
         return {name for pair in self.inside for name in pair}
 
+    def whole(self, outer: str) -> str:
+        """In words, all that an object of this class consists of."""
+        return " + ".join([outer, *(inner for inner, own in self.inside if own == outer)])
+
     def among(self, names: Collection[str]) -> ObjectRules:
         """Without what it says of other classes than these."""
         return replace(self, inside=tuple(pair for pair in self.inside if all(name in names for name in pair)))

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import asdict
 from typing import Any
 
+from ...core.model.object_rules import ObjectRules
 from ...core.model.part import Part
 from ...core.model.recipe import Recipe
 from ...core.model.settings import SPACE_NAMES
@@ -26,7 +27,8 @@ def measures(part: Part, unit: str | None) -> list[CsvValue]:
 
 
 def shares_inside_headings(recipe: Recipe) -> list[str]:
-    return [f"{inner} share of {outer}" for inner, outer in recipe.objects.inside] if recipe.objects else []
+    rules = recipe.objects or ObjectRules()
+    return [f"{inner} share of ({rules.whole(outer)})" for inner, outer in rules.inside]
 
 
 def class_names(score: Score, recipe: Recipe) -> list[str]:

@@ -77,14 +77,14 @@ def _share_inside(number: int, row: Row) -> _Value:
 
 def _figures(table: Measurements) -> list[_Figure]:
     parts, unit, rules = list(enumerate(table.names)), table.unit, table.recipe.objects
-    inside = enumerate(rules.inside if rules else ())
+    inside = enumerate(f"{inner} % of ({rules.whole(outer)})" for inner, outer in rules.inside) if rules else ()
     distance = Column("Distance", 11, True, "How far the pixels lie from the centroids; odd photos are high")
     learned = Column("Learned", 10, True, "Used in learning, and so left out of the held-out score")
     return [
         _Figure(distance, _distance),
         _Figure(Column("Jaccard", 10, True), _jaccard),
         _Figure(learned, lambda row: ("yes" if row.learned else "", row.learned)),
-        *(_Figure(Column(f"{a} % of {b}", 8, True), partial(_share_inside, number)) for number, (a, b) in inside),
+        *(_Figure(Column(title, 8, True), partial(_share_inside, number)) for number, title in inside),
         *(_Figure(Column(f"{name} count", 8, True), partial(_count, number)) for number, name in parts if rules),
         *(_Figure(Column(f"{name} %", 8, True), partial(_share, number)) for number, name in parts),
         *(_Figure(Column(f"{name} {unit}²", 10, True), partial(_area, number)) for number, name in parts if unit),

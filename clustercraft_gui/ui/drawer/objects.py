@@ -14,7 +14,7 @@ from ...core.runtime.arrays import Counts, Vector
 from ...jobs.objects.finding import Objects
 from ..canvas.objects import ShownObjects
 from ..widgets.controls import ElidedLabel, column, row
-from ..widgets.plot import add_marker, make_plot
+from ..widgets.plot import add_marker, make_plot, whole_ticks
 from ..widgets.table import Table, amount_text, share_text
 from ..widgets.theme import Theme, tones
 from ..workers import Worker
@@ -111,6 +111,7 @@ class ObjectsPage(QWidget):
         gap = (sizes.edges[1] - sizes.edges[0]) * 0.05
         self.bars.setOpts(x0=sizes.edges[:-1] + gap, x1=sizes.edges[1:] - gap, height=sizes.counts)
         self.bars.show()
+        whole_ticks(self.histogram, int(sizes.counts.max()), "left")
         self.histogram.getAxis("bottom").setLogMode(sizes.is_logarithmic)
         self.histogram.setLabel("bottom", escape(f"Area ({sizes.unit})"))
         self._show_selection()

@@ -4,7 +4,7 @@ from dataclasses import replace
 from typing import Any
 
 from PySide6.QtCore import Signal
-from PySide6.QtWidgets import QCheckBox, QFormLayout, QWidget
+from PySide6.QtWidgets import QCheckBox, QGridLayout, QWidget
 
 from ...core.model.object_rules import MAX_OBJECT_PIXELS, ObjectRules
 from ..canvas.objects import Found, ShownObjects
@@ -48,15 +48,19 @@ class ObjectsPanel(QWidget):
             signal.connect(self._refresh)
         self._refresh()
 
-    def _form(self) -> QFormLayout:
-        form = QFormLayout()
+    def _form(self) -> QGridLayout:
+        form = QGridLayout()
         for choice in (self.part, self.inside):
             choice.setSizeAdjustPolicy(Choice.SizeAdjustPolicy.AdjustToMinimumContentsLengthWithIcon)
         for spin in (self.smallest, self.largest):
             spin.setFixedWidth(92)
-        form.addRow(label("Show", "muted"), self.part)
-        form.addRow(label("Inside each", "muted"), self.inside)
-        form.addRow(label("Pixels", "muted"), row(self.smallest, label("to", "muted"), self.largest, None))
+        sizes = row(self.smallest, label("to", "muted"), self.largest, None)
+        for line, (words, field) in enumerate(
+            {"Show": self.part, "Inside each": self.inside, "Pixels": boxed(sizes)}.items()
+        ):
+            form.addWidget(label(words, "muted"), line, 0)
+            form.addWidget(field, line, 1)
+        form.setColumnStretch(1, 1)
         return form
 
     def _toggle(self) -> None:

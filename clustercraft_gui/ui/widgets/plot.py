@@ -1,5 +1,6 @@
 """What the plots have in common."""
 
+from itertools import count
 from typing import Any
 
 import pyqtgraph as pg
@@ -35,9 +36,9 @@ def make_plot(name: str, x_title: str, y_title: str, theme: Theme) -> Any:
     return plot
 
 
-def whole_ticks(plot: Any, span: int) -> None:
-    spacing = next(step for step in (1, 2, 5, 10, 20, 50, 100, 500, 2000) if span <= 7 * step)
-    plot.getAxis("bottom").setTickSpacing(levels=[(spacing, 0)])
+def whole_ticks(plot: Any, span: int, side: str = "bottom") -> None:
+    spacing = next(step * 10**power for power in count() for step in (1, 2, 5) if span <= 7 * step * 10**power)
+    plot.getAxis(side).setTickSpacing(levels=[(spacing, 0)])
 
 
 def add_curve(plot: Any, colour: str, dots: bool = False) -> Any:

@@ -75,6 +75,17 @@ def test_any_file_name_survives(tmp_path):
     assert read_project(tmp_path / "a.clustercraft").contents == contents
 
 
+def test_saved_counts_open_whole(tmp_path):
+    fixture = FIXTURE.with_stem("project-v3-objects")
+    saved = read_project(shutil.copy(fixture, tmp_path / "a.clustercraft"))
+    assert [(row.counts, round(row.shares_inside[0], 3)) for row in saved.table.rows.values()] == [
+        ((0, 3, 3), 0.121),
+        ((0, 3, 3), 0.125),
+    ]
+    write_project(saved, tmp_path / "b.clustercraft")
+    assert holds(document_in(tmp_path / "b.clustercraft"), document_in(fixture))
+
+
 def test_saved_marks_cover_the_same_pixels():
     photo = read_project(FIXTURE.with_stem("project-v3")).contents.album.photos[1]
     drawings = *photo.painting.drawings, photo.draft.drawing

@@ -86,6 +86,7 @@ def test_a_correction_reaches_the_objects_and_the_report(counting, tmp_path, mon
     assert [row["file"] for row in after] == sorted(row["file"] for row in after) and len(after) == len(before) + 1
     assert [row["cell count"] for row in read_csv(out / "measurements.csv")] == ["4", "5", "4"]
     assert sorted(column(table, "cell count")) == ["4", "4", "5"]
+    assert "nucleus share of (cell + nucleus)" in read_csv(out / "measurements.csv")[0]
     report = (out / "report.html").read_text("utf-8")
     assert "1 image was corrected by hand" in report and "<td>13</td>" in report
     opened = []

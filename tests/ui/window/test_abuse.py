@@ -15,6 +15,7 @@ from PySide6.QtWidgets import QApplication, QMessageBox
 from clustercraft_gui.core.model.calibration import Scale
 from clustercraft_gui.core.model.region import joined
 from clustercraft_gui.jobs.export import EXPORTS
+from clustercraft_gui.jobs.objects.finding import objects_of
 from clustercraft_gui.jobs.segment import source
 from clustercraft_gui.jobs.segment.result import derive
 from clustercraft_gui.project import autosave
@@ -76,6 +77,7 @@ def moves(app, random, folder, files, masks):
                 side.picks.table,
                 window.drawer.tune.table,
                 window.drawer.measurements.table,
+                *([window.drawer.objects.table] if window.drawer.objects else []),
             ]
         )
         if table.rows and table.isVisible():
@@ -190,6 +192,10 @@ def moves(app, random, folder, files, masks):
         paint,
         paint,
         save_truth,
+        lambda: press(side.objects.toggle, side.objects.show_table, side.objects.show_table, side.region.pixel_size),
+        lambda: choose(side.objects.part, side.objects.inside),
+        lambda: random.choice([side.objects.split, side.objects.whole]).click(),
+        lambda: random.choice([side.objects.smallest, side.objects.largest]).setValue(random.choice([0, 5, 300])),
     ]
 
 
@@ -210,6 +216,8 @@ def check_against_a_fresh_run(app):
     listed = [] if document.recipe.is_taught else [part.colour for part in fresh.clusters]
     assert [cells[1].colour for cells in app.side.clusters.table.rows] == listed
     assert app.side.clusters.k.spin.value() == document.recipe.settings.k
+    if found := app.window.tools.objects.in_view:
+        assert np.array_equal(found.objects.pixels, objects_of(fresh, found.objects.part).pixels)
 
 
 def described(project):
@@ -235,7 +243,10 @@ def is_saved(window):
 def test_random_actions(app, qtbot, monkeypatch, tmp_path, model):
     random, (files, masks) = Random(SEED), make_files(tmp_path)
     answers = {"folder": tmp_path / "out", "file_to_save": tmp_path / "out.json", "colour": "#123456", "confirm": True}
-    for dialog, value in (answers | {"scale": Scale(10, 1, "mm"), "moved_image": None}).items():
+    for dialog, value in (
+        answers
+        | {"scale": Scale(10, 1, "mm"), "moved_image": None, "pixel_size": Scale.of_pixel(2, "um"), "figure_width": 90}
+    ).items():
         app.answer(dialog, value)
     monkeypatch.setattr(autosave, "_DELAY", 0.02)
     left = None
