@@ -14,11 +14,11 @@ from clustercraft_gui import __version__
 
 ICON = str(ROOT / "resources" / "clustercraft.png")
 # What PNG, TIFF and colour spaces need. imagecodecs imports each codec by name, when it is first used.
-CODECS = "shared shared_cython imcd cms png zlib deflate jpeg8 ljpeg lzma zstd webp ccitt".split()
+CODECS = "shared shared_cython imcd cms png zlib deflate jpeg ljpeg lzma zstd webp ccitt".split()
 CODECS += "jpeg2k jpegxl jpegxr lerc".split()
 UNUSED_MODULES = [
     *"scipy sklearn skimage faiss pandas IPython pytest hypothesis mypy psutil tkinter".split(),
-    *"setuptools pkg_resources pygments rich OpenGL h5py cffi lxml readline sqlite3".split(),
+    *"cuda setuptools pkg_resources pygments rich OpenGL h5py cffi lxml readline sqlite3".split(),
     *"torch transformers onnx hf_xet fsspec pydantic sympy tokenizers typer google".split(),
     *(f"PySide6.Qt{name}" for name in "Network Qml Quick Sql Xml DBus Designer Help PrintSupport Test UiTools".split()),
     *("numba.np.ufunc.tbbpool", "numba.np.ufunc.omppool", "pyqtgraph.examples", "pyqtgraph.opengl"),
@@ -53,6 +53,12 @@ binaries, datas = (
 if sys.platform == "linux":
     from PyInstaller.depend.bindepend import get_imports
 
+    # A Python that brings its own libraries needs those, though Qt's may have led to the system's older ones.
+    own = Path(sys.base_prefix, "lib")
+    binaries = [
+        (name, str(own / name) if kind == "BINARY" and (own / name).is_file() else source, kind)
+        for name, source, kind in binaries
+    ]
     # Keep only the libraries that something we kept links to.
     libraries = {Path(name).name: source for name, source, kind in binaries if kind == "BINARY"}
     roots = [source for name, source, kind in binaries if kind == "EXTENSION" or "plugins/" in name or "llvmlite" in name]

@@ -90,9 +90,10 @@ def segment(arguments: Namespace) -> int:
     if arguments.tune:
         best = segmenter.best_settings()[0].recipe
         note = f"tuned on this mask: {describe_settings(best)}"
-        result = replace(derive(result.source, best, result.truth), chosen=(*result.chosen, note), tuned=True)
+        result = replace(derive(result.source, best, result.truth), chosen=(*result.chosen, note))
     if arguments.adopt and result.comparison:
-        result = replace(result, recipe=result.comparison.as_classes_of(result.recipe), tuned=True)
+        adopted = result.comparison.as_classes_of(result.recipe).tuned_with(result.source.record)
+        result = replace(result, recipe=adopted)
     _note(result.notes)
     if result.recipe.objects and result.census.matches and not result.census.matches.is_numbered:
         _note([UNNUMBERED])
@@ -177,7 +178,7 @@ def apply(arguments: Namespace) -> int:
                 "check": len(batch.to_check),
                 "held_out": len(batch.held_out),
                 "jaccard": batch.jaccard,
-                "score": score and set_score_json(score, batch.agreements),
+                "score": score and set_score_json(score, batch.agreements, batch.score_basis),
                 "notes": batch.notes,
                 "rows": [dict(zip(header, row, strict=True)) for row in rows],
             }

@@ -43,9 +43,10 @@ def named(text: str) -> tuple[str, str]:
 
 
 def scale(text: str) -> tuple[float, float, str] | tuple[float, str]:
-    if match := re.fullmatch(r"([\d.]+)(?:px)?=([\d.]+) *(\S.*)", text):
+    number = r"([\d.]++(?:[eE][+-]?\d+)?+)"
+    if match := re.fullmatch(rf"{number}(?:px)?={number} *(\S.*)", text):
         return float(match[1]), float(match[2]), match[3]
-    if match := re.fullmatch(r"([\d.]+(?:e-?\d+)?) *([^\W\d][^=/]*)(?:/(?:px|pixel))?", text):
+    if match := re.fullmatch(rf"{number} *(?!(?i:[dp]pi|px|pixel))([^\W\d][^=/]*)(?:/(?:px|pixel))?", text):
         return float(match[1]), match[2].strip()
     raise argparse.ArgumentTypeError("write it as 412=10mm for a line, or as 0.25um for one pixel")
 

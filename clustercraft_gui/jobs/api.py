@@ -60,7 +60,6 @@ class Segmenter:
         self._source = Source(picture)
         self._truth = None if truth is None else read_truth(truth, picture)
         self._strokes, self._tutor = None if strokes is None else read_strokes(strokes, picture), Tutor()
-        self._tried: list[Recipe] = []  # that were ranked with the ground truth
 
     def _recipe(self, options: Options) -> Recipe:
         picture = self._source.picture
@@ -89,7 +88,6 @@ class Segmenter:
         return result
 
     def _clustered(self, recipe: Recipe, options: Options) -> Result:
-        is_tuned = options.get("k") == "auto" or any(options.get("recipe") is tried for tried in self._tried)
         notes: tuple[str, ...] = ()
         if options.get("k") == "auto":
             found = tune.sweep(self._source, recipe, self._truth)
@@ -97,10 +95,11 @@ class Segmenter:
                 recipe.with_settings(k=found.suggested),
                 (f"k = {found.suggested}: {found.reason}",),
             )
+            recipe = recipe.tuned_with(self._source.record) if self._truth else recipe
         result = derive(self._source, recipe, self._truth)
         if options.get("classes") or options.get("uncounted"):
             recipe = with_named_classes(recipe, options, result.labelling)
-        return replace(result, recipe=recipe, chosen=notes, tuned=is_tuned and self._truth is not None)
+        return replace(result, recipe=recipe, chosen=notes)
 
     def sweep(self, **options: Unpack[Options]) -> tune.Sweep:
         """Tries k = 2 to 12, with the other options of `segment`.
@@ -125,9 +124,7 @@ class Segmenter:
         require(not self._strokes, "Settings cannot be tuned with strokes.")
         assert self._truth
         keep_lens = bool(given(self._options | options).keys() & {"by", "bands"})
-        trials = tune.best_settings(self._source, self.fit(**options).recipe, self._truth, keep_lens=keep_lens)
-        self._tried += [trial.recipe for trial in trials]
-        return trials
+        return tune.best_settings(self._source, self.fit(**options).recipe, self._truth, keep_lens=keep_lens)
 
 
 def segment(

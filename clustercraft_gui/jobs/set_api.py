@@ -202,7 +202,7 @@ def apply(
         own = project.album.images
         chosen, found = (
             recipe_to_apply(project),
-            replace(found, regions=own.regions, paintings=own.paintings, tuned=own.tuned),
+            replace(found, regions=own.regions, paintings=own.paintings),
         )
         if truth is None and own.masks:
             found, hints = with_own_masks(found, project.album)

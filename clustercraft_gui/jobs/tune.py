@@ -98,7 +98,7 @@ def best_settings(source: Source, recipe: Recipe, truth: GroundTruth, *, keep_le
     def attempt(candidate: Recipe) -> Trial:
         jaccard = derive(source, candidate, truth).jaccard
         require(jaccard is not None, "The ground truth has no object pixels, so settings cannot be ranked.")
-        return Trial(candidate, jaccard or 0.0)
+        return Trial(candidate.tuned_with(source.record), jaccard or 0.0)
 
     def smoothed(candidate: Recipe, radius: int) -> Recipe:
         return replace(candidate, cleanup=replace(candidate.cleanup, smooth=radius))

@@ -78,7 +78,7 @@ def _album(found: ImageSet, is_set: bool, earlier: Album) -> Album:
     for path in found.images:
         photo = earlier.by_path.get(path) or Photo(path)
         mask = found.masks.get(path, photo.mask)
-        photos.append(photo if mask == photo.mask else replace(photo, mask=mask, tuned=None))
+        photos.append(replace(photo, mask=mask))
     return Album(tuple(photos), is_set, found.spare_masks, found.skipped, found.pairing)
 
 

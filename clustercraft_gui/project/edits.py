@@ -2,11 +2,12 @@
 
 from collections.abc import Collection, Iterable
 from dataclasses import replace
+from functools import reduce
 from itertools import dropwhile
 from pathlib import Path
 from typing import Any
 
-from ..core.model.recipe import Recipe, TruthRules, Tuned
+from ..core.model.recipe import LearnedImage, Recipe, TruthRules
 from ..core.model.region import Region, joined
 from ..core.model.settings import Settings
 from ..core.runtime.errors import require
@@ -58,6 +59,12 @@ def with_hand_settings(contents: Contents, **changes: Any) -> Contents:
     return replace(contents, hand_settings=replace(contents.hand_settings, **lasting))
 
 
+def with_swept_k(contents: Contents, k: int, image: LearnedImage) -> Contents:
+    """Takes a k that was chosen with this image's mask."""
+    changed = contents if k == contents.recipe.settings.k else with_hand_settings(contents, k=k)
+    return replace(changed, recipe=changed.recipe.tuned_with(image))
+
+
 def with_photos(contents: Contents, photos: Iterable[Photo]) -> Contents:
     return replace(contents, album=replace(contents.album, photos=tuple(photos)))
 
@@ -88,7 +95,7 @@ def with_region_for_all(contents: Contents) -> Contents:
 
 def with_inputs_of(contents: Contents, earlier: Contents) -> Contents:
     """Puts back what decided the current photo's result, and leaves the other photos as they are."""
-    photo, own = earlier.photo, ("mask", "region", "tuned", "painting", "draft")
+    photo, own = earlier.photo, ("mask", "region", "painting", "draft")
     if photo and contents.photo != photo:
         contents = with_current_photo(contents, **{name: getattr(photo, name) for name in own})
     return replace(earlier, album=contents.album, current=contents.current)
@@ -111,9 +118,7 @@ def _without_mask_rules(contents: Contents) -> Contents:
 def with_mask(contents: Contents, mask: MaskSource | None, truth: GroundTruth | None = None) -> Contents:
     """Gives the current photo a mask, of which `truth` was read, or takes it away."""
     if contents.photo and contents.photo.mask != mask:
-        contents = with_current_photo(
-            _without_score_of_masks(contents) if contents.photo.mask else contents, mask=mask, tuned=None
-        )
+        contents = with_current_photo(_without_score_of_masks(contents) if contents.photo.mask else contents, mask=mask)
     if mask and contents.photo and contents.photo.draft:
         contents = with_current_photo(
             _without_score_of_masks(contents) if contents.photo.teaches else contents, draft=None
@@ -125,9 +130,10 @@ def with_mask(contents: Contents, mask: MaskSource | None, truth: GroundTruth | 
 
 def with_masks(contents: Contents, found: ImageSet) -> Contents:
     """Replaces all masks with those that were paired with the photos."""
-    photos = (replace(photo, mask=found.masks.get(photo.path), tuned=None) for photo in contents.album.photos)
+    photos = (replace(photo, mask=found.masks.get(photo.path)) for photo in contents.album.photos)
     album = Album(tuple(photos), contents.album.is_set, found.spare_masks, found.skipped, found.pairing)
-    return replace(_without_score_of_masks(contents), album=album, masks_are_new=True)
+    had_masks = any(photo.mask for photo in contents.album.photos)
+    return replace(_without_score_of_masks(contents) if had_masks else contents, album=album, masks_are_new=True)
 
 
 def with_rules_checked(contents: Contents, survey: Survey) -> Contents:
@@ -162,12 +168,7 @@ def with_tuned_settings(contents: Contents, tuned: Recipe) -> Contents:
     settings = tuned.settings
     recipe = contents.recipe.with_settings(by=settings.by, space=settings.space, lightness=settings.lightness)
     recipe = replace(recipe, cleanup=replace(recipe.cleanup, smooth=tuned.cleanup.smooth))
-    return with_current_photo(with_other_lens(contents, recipe), tuned=Tuned.of(recipe))
-
-
-def with_adopted_match(contents: Contents, recipe: Recipe) -> Contents:
-    """Takes classes that were made with the current photo's mask."""
-    return with_current_photo(with_recipe(contents, recipe), tuned=Tuned.of(recipe))
+    return with_other_lens(contents, reduce(Recipe.tuned_with, tuned.tuned_on, recipe))
 
 
 def objection_to_tuning(started: Contents, now: Contents, jaccard: float | None, best: Trial) -> str:

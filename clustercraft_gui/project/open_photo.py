@@ -1,12 +1,11 @@
 """The photo in view, read once and kept while the recipe changes."""
 
 from collections.abc import Callable
-from dataclasses import replace
 from pathlib import Path
 
 from ..core.kmeans.run import Step
 from ..core.model.picture import Picture
-from ..core.model.recipe import Levels, Tuned
+from ..core.model.recipe import Levels
 from ..core.runtime.memo import Memo
 from ..core.scoring.ground_truth import GroundTruth
 from ..files.images.reading import read_picture
@@ -54,5 +53,4 @@ class OpenPhoto:
         truth = self._in_set.get((alone, survey), lambda: survey.adopt(self.path, alone)) if alone else None
         if (draft := photo.draft) and draft.drawing.fits(source.picture.width, source.picture.height):
             truth = self._drafted.get(draft, lambda: truth_of(draft, source.picture))
-        result = derive(source, contents.recipe, truth, on_step, photo.painting)
-        return replace(result, tuned=photo.tuned == Tuned.of(contents.recipe))
+        return derive(source, contents.recipe, truth, on_step, photo.painting)

@@ -125,3 +125,13 @@ def test_no_cache_folder_can_be_written(image):
 @pytest.mark.parametrize("arguments", [["segmnet", "a.jpg"], ["a.jpg", "-k", "3"]])
 def test_a_mistyped_command_opens_no_window(cli, arguments):
     assert cli(*arguments)[0] == 2
+
+
+@pytest.mark.parametrize(
+    ("text", "area"),
+    [("2.5E-1mm", 1 / 16), ("1e+1nm", 100), ("2=1e1mm", 25), ("1e-3", None), ("300dpi", None), ("4px", None)],
+)
+def test_a_scale_does_not_take_part_of_its_number_for_a_unit(cli, image, text, area):
+    status, output, _ = cli("segment", image, "-k", 1, "--scale", text, "--json")
+    cluster = None if status else json.loads(output)["clusters"][0]
+    assert (cluster and cluster["area"] / cluster["pixels"]) == area

@@ -6,7 +6,7 @@ from ..runtime.arrays import Counts, CountsOut, Flags, Floats, Ids, Points, Rast
 from ..runtime.jit import kernel
 from ..runtime.progress import checkpoint
 from .notches import cut_at_notches
-from .pieces import connected
+from .pieces import connected, overlaps
 
 _NECK = 0.85  # a neck is narrower than this share of the thinner side
 _RAGGED = 0.5  # pixels of distance that an uneven outline can account for
@@ -15,6 +15,7 @@ _BLUR = 1.0  # pixels
 _CONVEX = 0.85  # a highlight fills this much of its convex hull
 _THREE_SIDED = 0.72  # and less of the smallest triangle around it; an ellipse fills 0.6
 _PLAIN_AREA, _PLAIN_LENGTH = 0.94, 1.25  # of a plain outline, over those of its hull
+_PLAIN_COVER = 0.7  # the least of its outline that a piece with markings fills
 _PINHOLE = 3  # pixels
 
 
@@ -31,9 +32,9 @@ def _without_highlights(flags: Flags) -> Raster:
         if left:  # or else it is the surroundings
             checkpoint()
             inside = (holes[top : top + height, left : left + width] == hole).view(np.uint8)
-            outline = cv2.findContours(inside, cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE)[0][0]
+            outline, *islands = cv2.findContours(inside, cv2.RETR_LIST, cv2.CHAIN_APPROX_SIMPLE)[0]
             hull, area = cv2.convexHull(outline), cv2.contourArea(outline)
-            if area > _CONVEX * cv2.contourArea(hull):
+            if not islands and area > _CONVEX * cv2.contourArea(hull):
                 is_filled[hole] = area < _THREE_SIDED * cv2.minEnclosingTriangle(hull.astype(np.float32))[0]
     return np.asarray(is_filled[np.asarray(holes[1:-1, 1:-1], np.int32)].view(np.uint8))
 
@@ -50,7 +51,11 @@ def _fill_plain_pieces(solid: Raster) -> None:
         is_whole = left > 0 and top > 0 and left + width < solid.shape[1] and top + height < solid.shape[0]
         is_convex = cv2.contourArea(outline) > _PLAIN_AREA * cv2.contourArea(hull)
         if is_whole and is_convex and cv2.arcLength(outline, True) < _PLAIN_LENGTH * cv2.arcLength(hull, True):
-            cv2.fillPoly(solid, [outline], (1,))
+            box, filled = solid[top : top + height, left : left + width], np.zeros((height, width), np.uint8)
+            cv2.fillPoly(filled, [outline], (1,), offset=(-left, -top))
+            # The rim of a dish is plain too.
+            if np.count_nonzero(box & filled) > _PLAIN_COVER * np.count_nonzero(filled):
+                box |= filled
 
 
 def _distance(solid: Raster) -> Points:
@@ -120,6 +125,15 @@ def _join(near: Counts, far: Counts, levels: Floats, peaks: Floats, owners: Coun
         owners[basin] = _root(owners, basin)
 
 
+def _with_islands_apart(ids: Ids, pieces: Ids) -> Ids:
+    """A piece that lies in another's marking stays an object: splitting must never lower a count."""
+    own_ids, own_pieces, shared = overlaps(ids, pieces)
+    order, largest = np.lexsort((-shared, own_ids)), np.zeros(ids.max() + 1, np.int32)
+    present, first = np.unique(own_ids[order], return_index=True)
+    largest[present] = own_pieces[order[first]]
+    return np.where(largest[ids] == pieces, ids, pieces + np.int32(len(largest) - 1))
+
+
 def split(flags: Flags) -> Ids:
     """Numbers the objects. Every pixel of `flags` goes to one, so their areas add up as before."""
     import cv2
@@ -138,4 +152,4 @@ def split(flags: Flags) -> Ids:
     peaks, owners = np.zeros(basins.max() + 1, np.float32), np.arange(basins.max() + 1, dtype=np.int64)
     np.maximum.at(peaks, basins.ravel(), depth.ravel())
     _join(*_necks(basins, depth), peaks, owners)
-    return owners.astype(np.int32)[basins[1:-1, 1:-1] * flags]
+    return _with_islands_apart(owners.astype(np.int32)[basins[1:-1, 1:-1] * flags], connected(flags))

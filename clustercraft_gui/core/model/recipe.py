@@ -11,7 +11,7 @@ from .calibration import Scale
 from .colours import PALETTES, Colour, check_colours
 from .object_rules import ObjectRules
 from .region import Region
-from .settings import MAX_K, Lens, Settings, Space, require_whole
+from .settings import MAX_K, Settings, require_whole
 from .text import one_line
 
 MAX_SMOOTH = 200
@@ -97,27 +97,12 @@ class Levels:
 
 @dataclass(frozen=True)
 class LearnedImage:
-    """An image that the centroids were fitted on, known again by its content."""
+    """An image that a recipe was fitted or tuned on, known again by its content."""
 
     name: str
     size: int
     sha256: str
     taught_by: Literal["mask", "strokes"] | None = None  # "mask" if it had both
-    tuned: bool = False  # the settings or classes were chosen with its mask
-
-
-@dataclass(frozen=True)
-class Tuned:
-    """The settings that were chosen with a photo's own mask, and so flatter its score."""
-
-    space: Space
-    lightness: float
-    smooth: int
-    by: Lens = "colour"
-
-    @classmethod
-    def of(cls, recipe: Recipe) -> Tuned:
-        return cls(recipe.settings.space, recipe.settings.lightness, recipe.cleanup.smooth, recipe.settings.by)
 
 
 @dataclass(frozen=True)
@@ -174,6 +159,7 @@ class Recipe:
     shown_bands: tuple[int, int, int] | None = None  # as red, green and blue; None for the file's own choice
     validation: Validation | None = None
     objects: ObjectRules | None = None  # with these, a batch counts objects
+    tuned_on: tuple[LearnedImage, ...] = ()  # whose masks chose settings or classes, and so flatter their own score
 
     def __post_init__(self) -> None:
         require(self.palette in PALETTES, f"The palette must be one of {', '.join(PALETTES)}.")
@@ -276,6 +262,9 @@ class Recipe:
         )
         return recipe if recipe.has_edits else replace(recipe, anchors=(), axes=None)
 
+    def tuned_with(self, image: LearnedImage) -> Recipe:
+        return self if image in self.tuned_on else replace(self, tuned_on=(*self.tuned_on, image))
+
     def with_shown_bands(self, numbers: tuple[int, int, int]) -> Recipe:
         """Every lens but bands sees what is shown, so for those this is like another lens."""
         if numbers == self.shown_bands:
@@ -290,7 +279,7 @@ class Recipe:
         return bool(self.classes or is_painted or self.settings.locks or self.settings.starts)
 
     def _without_edits(self) -> Recipe:
-        return replace(self, classes=(), anchors=(), validation=None).with_settings(locks=(), starts=())
+        return replace(self, classes=(), anchors=(), validation=None, tuned_on=()).with_settings(locks=(), starts=())
 
     def with_picked(self, colours: Sequence[Colour], *, locked: bool) -> Recipe:
         """Adds locked or starting colours, raising k if they need the room."""

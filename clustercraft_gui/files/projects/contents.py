@@ -7,7 +7,7 @@ from itertools import count
 from pathlib import Path
 
 from ...core.model.drawing import UNPAINTED, Draft, Painting
-from ...core.model.recipe import Recipe, Tuned
+from ...core.model.recipe import Recipe
 from ...core.model.region import Region
 from ...core.model.settings import Settings
 from ..sets.image_set import ImageSet
@@ -21,7 +21,6 @@ class Photo:
     path: Path
     mask: MaskSource | None = None
     region: Region | None = None
-    tuned: Tuned | None = None
     painting: Painting = UNPAINTED
     draft: Draft | None = None  # while it is there, the photo is scored against it
     teaches: bool = False  # the recipe was learned from its mask
@@ -62,7 +61,6 @@ class Album:
             pairing=self.pairing,
             regions={photo.path: photo.region for photo in self.photos if photo.region},
             paintings={photo.path: photo.painting for photo in self.photos if photo.painting},
-            tuned={photo.path: photo.tuned for photo in self.photos if photo.tuned},
         )
 
 

@@ -12,7 +12,7 @@ from typing import Any
 import msgspec
 
 from ...core.model.drawing import UNPAINTED, Draft, Painting
-from ...core.model.recipe import Tuned, Validation
+from ...core.model.recipe import LearnedImage, Validation
 from ...core.model.region import Region
 from ...core.model.settings import Settings
 from ...core.model.text import shown
@@ -34,7 +34,6 @@ class _StoredPhoto:
     path: str
     mask: str | tuple[tuple[str, str], ...] | None = None  # one file, or a name and a file for each class
     region: Region | None = None
-    tuned: Tuned | None = None
     row: Row | None = None
     painting: Painting = UNPAINTED
     draft: Draft | None = None
@@ -78,9 +77,7 @@ def _stored(saved: SavedProject, link: Callable[[Path], str]) -> _Stored:
             mask = link(photo.mask)
         row = table.rows.get(photo.number) if table else None
         photos.append(
-            _StoredPhoto(
-                link(photo.path), mask, photo.region, photo.tuned, row, photo.painting, photo.draft, photo.teaches
-            )
+            _StoredPhoto(link(photo.path), mask, photo.region, row, photo.painting, photo.draft, photo.teaches)
         )
     stored_table = None
     if table:
@@ -147,7 +144,7 @@ def _photo(stored: _StoredPhoto, target: Callable[[str], Path]) -> Photo:
         mask = target(stored.mask)
     elif stored.mask:
         mask = ClassMasks(tuple((name, target(link)) for name, link in stored.mask))
-    return Photo(target(stored.path), mask, stored.region, stored.tuned, stored.painting, stored.draft, stored.teaches)
+    return Photo(target(stored.path), mask, stored.region, stored.painting, stored.draft, stored.teaches)
 
 
 def _table(stored: _StoredTable, rows: dict[int, Row], folder: Path) -> Measurements:
@@ -197,6 +194,20 @@ def _from_version_2(saved: SavedProject, document: dict[str, Any]) -> SavedProje
     return replace(saved, contents=replace(contents, recipe=recipe, album=replace(contents.album, photos=photos)))
 
 
+def _with_tuned_photos(saved: SavedProject, document: dict[str, Any]) -> SavedProject:
+    """In older files, a photo held the settings that were tuned on it."""
+    recipe, table = saved.contents.recipe, saved.table
+    settings = {"space": recipe.settings.space, "lightness": recipe.settings.lightness, "smooth": recipe.cleanup.smooth}
+    tuned = settings, settings | {"by": recipe.settings.by}
+    images = tuple(
+        LearnedImage(shown(Path(photo["path"])), 0, "") for photo in document["photos"] if photo.get("tuned") in tuned
+    )
+    if not images:
+        return saved
+    table = table and replace(table, recipe=replace(table.recipe, tuned_on=images))
+    return replace(saved, contents=replace(saved.contents, recipe=replace(recipe, tuned_on=images)), table=table)
+
+
 def read_project(path: Path) -> SavedProject:
     """Its images need not exist."""
     with refusing("open the project", path):
@@ -209,4 +220,4 @@ def read_project(path: Path) -> SavedProject:
             return keep_pasted(members[link], Path(link).suffix) if link in members else links.target(link)
 
         saved = _restored(converted(document, _Stored), target)
-        return _from_version_2(saved, document) if version < 3 else saved
+        return _with_tuned_photos(_from_version_2(saved, document) if version < 3 else saved, document)

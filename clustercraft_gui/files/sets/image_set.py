@@ -6,7 +6,6 @@ from functools import cached_property
 from pathlib import Path
 
 from ...core.model.drawing import Drawing, Painting
-from ...core.model.recipe import Tuned
 from ...core.model.region import Region
 from ...core.model.text import shown
 from ..truth.reading import ClassMasks, MaskSource, files_of
@@ -41,7 +40,6 @@ class ImageSet:
     pairing: str = ""  # a note, where the pairs were made on slight evidence
     regions: dict[Path, Region] = field(default_factory=dict)  # of single images, besides that of the recipe
     paintings: dict[Path, Painting] = field(default_factory=dict)
-    tuned: dict[Path, Tuned] = field(default_factory=dict)  # the settings that were chosen with an image's mask
 
     @cached_property
     def strokes(self) -> dict[Path, Drawing]:

@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import astuple, dataclass, replace
 from functools import cached_property
 from pathlib import Path
@@ -9,18 +10,21 @@ from pathlib import Path
 import numpy as np
 
 from ...core.model.recipe import Levels, Recipe
+from ...core.runtime.errors import FileError
 from ...core.runtime.parallel import in_parallel
 from ...core.runtime.progress import counting
 from ...core.scoring.agreement import Agreement, agreements
 from ...core.scoring.ground_truth import OWN_RESULT, ValueSet
-from ...core.scoring.meaning import conventions, inverted_masks, truth_classes
+from ...core.scoring.meaning import TruthClass, conventions, inverted_masks, truth_classes
 from ...core.scoring.metrics import Score, pooled, score
 from ...files.exports.tables import CsvValue
 from ...files.sets.image_set import ImageSet
 from ..learn.verdict import advice_on
-from ..objects.matching import UNNUMBERED
+from ..objects.census import matches_of
+from ..objects.matching import UNNUMBERED, reading_of
 from ..report.tables import DETECTIONS, area_heading, class_names, measures, shares_inside_headings
-from .measurement import Measurement, all_parts, in_unit, measure_image
+from ..segment.frame import FROM_RESULT
+from .measurement import Measurement, all_parts, in_unit, measure_image, result_for, uncorrected
 
 _MOST_BIAS = 0.2  # of the true area
 
@@ -57,6 +61,11 @@ class Batch:
         return total.jaccard if (total := self.score) else None
 
     @property
+    def score_basis(self) -> str:
+        is_own = any(OWN_RESULT in row.notes for row in self.held_out)
+        return ", ".join([self.score.basis, *[FROM_RESULT] * is_own]) if self.score else ""
+
+    @property
     def summary(self) -> str:
         words = f"Measured {len(self.rows) - len(self.refused)} of {len(self.rows)} images"
         return words + (f", {len(self.to_check)} to check" if self.to_check else "")
@@ -79,8 +88,10 @@ class Batch:
         ]
 
     def table(self) -> list[list[CsvValue]]:
-        groups = self._measures(), self._counts(), self._scores()
-        return [[cell for cells in same for cell in cells] for same in zip(*groups, strict=True)]
+        measured, counts, scores = self._measures(), self._counts(), self._scores()
+        # A class called "leaf true" has a share, and the mask's "leaf" a true share.
+        scores[0] = [f"{heading} (mask)" if heading in measured[0] else heading for heading in scores[0]]
+        return [[cell for cells in same for cell in cells] for same in zip(measured, counts, scores, strict=True)]
 
     def _measures(self) -> list[list[CsvValue]]:
         kinds = ["pixels", "share", *area_heading(self.unit)]
@@ -124,6 +135,16 @@ def _score_cells(row: Measurement, names: Sequence[str]) -> dict[str, CsvValue]:
     return cells
 
 
+def _on_own_values(scored: Score, row: Measurement, values: ValueSet) -> Score:
+    """The set's classes, with their members counted among this one mask's values."""
+    columns = values.columns_of(row.values)
+
+    def translated(own: TruthClass) -> TruthClass:
+        return replace(own, members=tuple(place for place, column in enumerate(columns) if column in own.members))
+
+    return replace(scored, rows=tuple(replace(each, truth=translated(each.truth)) for each in scored.rows))
+
+
 def _scored(rows: Sequence[Measurement], recipe: Recipe) -> tuple[list[Measurement], list[str]]:
     """The masks' classes, and what pairs with them, are decided once for the whole set. With notes on that."""
     values = ValueSet(row.values for row in rows)
@@ -136,17 +157,35 @@ def _scored(rows: Sequence[Measurement], recipe: Recipe) -> tuple[list[Measureme
         whole = score(np.sum(list(overlaps.values()), axis=0), classes, recipe.classes)
         match, notes = whole.match, [*notes, *whole.notes]
     scores = {row: score(overlap, classes, recipe.classes, match) for row, overlap in overlaps.items()}
-    for row in scores:
-        if matches := row.matches:
-            widened = replace(
-                matches, found=values.widen(matches.found, row.values), actual=values.widen(matches.actual, row.values)
-            )
-            scores[row] = widened.added_to(scores[row])
+    for row, own in scores.items():
+        if row.matches and row.matches.reading == reading_of(on_own := _on_own_values(own, row, values)):
+            pairs = zip(own.rows, row.matches.added_to(on_own).rows, strict=True)
+            scores[row] = replace(own, rows=tuple(replace(each, detection=added.detection) for each, added in pairs))
     if any(row.matches for row in scores) and not any(row.matches and row.matches.is_numbered for row in scores):
         notes = [*notes, UNNUMBERED]
     odd, on_odd = inverted_masks({row.file: row.values for row in overlaps}, values.values, recipe.truth)
     noted = {row: (*row.notes, odd[row.file]) if row.file in odd else row.notes for row in rows}
     return [replace(row, score=scores.get(row), notes=noted[row]) for row in rows], [*notes, *on_odd]
+
+
+def matched_as_a_set(
+    rows: Sequence[Measurement], recipe: Recipe, found: ImageSet, levels: Levels | None
+) -> list[Measurement]:
+    """Alone, a mask may be read otherwise than in its set. Its objects are then matched once more."""
+    if not any(row.matches for row in rows):
+        return list(rows)
+    values = ValueSet(row.values for row in rows)
+
+    def matched(pair: tuple[Measurement, Measurement]) -> Measurement:
+        row, scored = pair[0], pair[1].score
+        if row.matches and scored and row.matches.reading != reading_of(own := _on_own_values(scored, row, values)):
+            with suppress(FileError):  # its counts then stay blank
+                result = uncorrected(result_for(row.path, found, recipe, levels)[0])
+                if result.truth and result.truth.values == row.values:
+                    return replace(row, matches=matches_of(result, own))
+        return row
+
+    return in_parallel(matched, list(zip(rows, _scored(rows, recipe)[0], strict=True)))
 
 
 def pooled_jaccard(recipe: Recipe, found: ImageSet, levels: Levels | None) -> float | None:

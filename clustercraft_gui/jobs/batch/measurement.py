@@ -8,7 +8,7 @@ from ...core.kmeans.familiarity import distance_of
 from ...core.model.calibration import area_factor
 from ...core.model.drawing import UNPAINTED
 from ...core.model.part import Part
-from ...core.model.recipe import Levels, Recipe, Tuned
+from ...core.model.recipe import Levels, Recipe
 from ...core.runtime.arrays import CountMatrix
 from ...core.runtime.errors import ClusterCraftError, explain
 from ...core.scoring.ground_truth import OWN_RESULT, TruthValue
@@ -89,8 +89,7 @@ def result_for(image: Path, found: ImageSet, recipe: Recipe, levels: Levels | No
     picture = read_picture(image, levels)
     truth, problem = try_truth(found.masks.get(image), picture)
     source = Source(picture, levels, found.regions.get(image))
-    result = derive(source, recipe, truth, painting=found.paintings.get(image, UNPAINTED))
-    return replace(result, tuned=found.tuned.get(image) == Tuned.of(recipe)), problem
+    return derive(source, recipe, truth, painting=found.paintings.get(image, UNPAINTED)), problem
 
 
 def measure_image(

@@ -72,6 +72,7 @@ def _results(table: Path, recipe: Recipe, unit: str | None) -> str:
             parts={name: {key: spread(f"{name} {kind}") for key, kind in kinds.items()} for name in recipe.part_names},
             inside={heading: spread(heading) for heading in shares_inside_headings(recipe)},
             corrected=[file for file, word in zip(columns["file"], columns["corrected"], strict=True) if word == "yes"],
+            measured=sum(map(bool, columns["pixels"])),
             unit=unit,
             recipe=recipe,
         )

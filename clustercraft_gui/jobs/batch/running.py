@@ -18,7 +18,7 @@ from ...files.sets.image_set import ImageSet
 from ..export import save_labels
 from ..objects.table import ObjectTable, header
 from ..survey import shared_levels
-from .batch import Batch, as_batch
+from .batch import Batch, as_batch, matched_as_a_set
 from .measurement import Measurement, measure_image, with_overlay
 from .page import write_report
 from .pictures import Gallery, worst_images
@@ -94,6 +94,7 @@ def apply(
             in_parallel(counting(measure, "Measuring images", len(rows)), range(len(rows)))
             if not any(row.parts for row in rows) and (folder / MEASUREMENTS).exists():
                 raise FileError(f"Nothing was measured, so the earlier results stay. {rows[0].file}: {rows[0].problem}")
+            rows[:] = matched_as_a_set(rows, recipe, found, levels)
             batch = write_tables()
             report("Writing the report")
             write_report(place.new, batch, gallery.pictures, worst_images(batch, found, levels))

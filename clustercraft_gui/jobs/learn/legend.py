@@ -99,16 +99,23 @@ def _with_users_names(
     painted: set[str],
 ) -> list[PixelClass]:
     """The masks' classes keep the names, colours and totals of the user's classes that they pair with."""
-    paired = {row.truth.key: [own[label] for label in row.labels] for row in score(overlap, scored, own).rows}
-    named = []
-    for each in classes:
-        # Where several pair with the background, it is the one that was painted or else the last that was made.
-        rivals = paired.get(each.truth or "", [])
-        named.append(
-            replace(
-                next((rival for rival in rivals if rival.name in painted), (rivals or [each])[-1]), truth=each.truth
-            )
-        )
+    rows = {row.truth.key: row for row in score(overlap, scored, own).rows}
+
+    def namesake(each: PixelClass) -> PixelClass:
+        """Classes that the masks lack pair with the background, and must not lend it their name."""
+        row = rows.get(each.truth or "")
+        if row is None:
+            return each
+        shared, aliases = overlap[:, list(row.truth.members)].sum(axis=1), row.truth.aliases
+
+        def claim(label: int) -> tuple[bool, bool, int, int]:
+            """Class 0 merely holds what is left over, so it yields to one that covers much of the same."""
+            covers = int(shared[label]) * (4 if label else 1)
+            return own[label].name in painted, own[label].truth in aliases, covers, -label
+
+        return replace(own[max(row.labels, key=claim)], truth=each.truth) if row.labels else each
+
+    named = list(map(namesake, classes))
     return named if len({each.name.casefold() for each in named}) == len(named) else classes
 
 
@@ -169,5 +176,7 @@ def legend_of_masks(found: ImageSet, recipe: Recipe) -> tuple[Legend, dict[Path,
             classes.append(own)
     notes = [*unused_rules(values.values, rules), *conventions(values.values, rules)]
     notes += inverted_masks({shown(image): own for image, own in by_image.items()}, values.values, rules)[1]
+    lost = [own for own in recipe.classes if recipe.is_taught and own.name not in (each.name for each in classes)]
+    notes += [f"these masks have no “{own.name}”, so that class is gone" for own in lost]
     notes += [OWN_RESULT] if masks.has_own_results else []
     return Legend(tuple(classes), tuple(scored), settled_rules(meanings), values, tuple(marks), tuple(notes)), failures

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from ...core.scoring.metrics import Score
 from ..segment.frame import Frame
 from .finding import all_objects
 from .matching import Matcher, Matches
@@ -35,9 +36,9 @@ def take_census(frame: Frame) -> Census:
     )
 
 
-def matches_of(frame: Frame) -> Matches:
+def matches_of(frame: Frame, score: Score | None = None) -> Matches:
     """The census's matches alone, which spares measuring the shapes."""
-    matcher = Matcher(frame)
+    matcher = Matcher(frame, score)
     for objects in all_objects(frame):
         matcher.add(objects)
     return matcher.matches

@@ -16,19 +16,30 @@ from .finding import Objects, drawn_region, objects_of, outer_parts, rules_of
 UNNUMBERED = "the mask does not number its objects, so those that touch count as one"
 
 
+def reading_of(score: Score) -> set[object]:
+    """All that matching takes from a score: what the mask's values mean, and the parts that stand for them."""
+    return {
+        (frozenset(row.truth.members), row.truth.background, row.truth.ignored, row.truth.instances, row.labels)
+        for row in score.rows
+        if row.truth.members
+    }
+
+
 @dataclass(frozen=True, eq=False)
 class Matches:
-    """By the mask's values, so that a set can still decide what those mean."""
-
-    found: CountMatrix  # (parts, values)
+    found: CountMatrix  # (parts, the mask's values)
     claimed: Counts  # the objects of each part that can be judged
     actual: CountMatrix  # (1, values)
     is_numbered: bool
+    outers: dict[int, int]  # for each inner part
+    reading: set[object]  # of the score that they were made with
 
     def added_to(self, score: Score) -> Score:
         rows = []
         for row in score.rows:
-            labels, members = [label for label in row.labels if label < len(self.claimed)], list(row.truth.members)
+            # An outer part's objects include the inner one.
+            labels = [own for own in row.labels if own < len(self.claimed) and self.outers.get(own) not in row.labels]
+            members = list(row.truth.members)
             found = int(self.found[labels][:, members].sum())
             missed, false = int(self.actual[0, members].sum()) - found, int(self.claimed[labels].sum()) - found
             rows.append(replace(row, detection=Detection(found, missed, false)) if row.is_object else row)
@@ -43,60 +54,71 @@ class _TrueObjects:
 
 
 class Matcher:
-    """`add` the objects of each part, and then read `matches`."""
+    """`add` the objects of each part, and then read `matches`. A `score` says how else the mask is to be read."""
 
-    def __init__(self, frame: Frame) -> None:
+    def __init__(self, frame: Frame, score: Score | None = None) -> None:
         assert frame.truth and frame.score
-        self._frame, self._truth, self._score = frame, frame.truth, frame.score
+        self._frame, self._truth, self._score = frame, frame.truth, score or frame.score
+        self._classes = [row.truth for row in self._score.rows]
         self._found = np.zeros((len(frame.parts), len(frame.truth.values)), np.int64)
         self._claimed = np.zeros(len(frame.parts), np.int64)
-        self._of_wholes: dict[int, int] = {}
+
+    @cached_property
+    def _numbers(self) -> Ids:
+        return (self._truth.numbers() if self._truth.numbers else self._truth.raster.astype(np.int32)) + 1
 
     def _flags(self, classes: Sequence[TruthClass]) -> Flags:
         flags = np.isin(np.arange(256), [member for each in classes for member in each.members])[self._truth.raster]
         return flags if self._frame.counted.valid is None else flags & self._frame.counted.valid
 
-    def _ids(self, own: TruthClass, inners: Sequence[TruthClass]) -> Ids:
-        flags, numbers = self._flags([own, *inners]), self._truth.numbers
-        if inners or own.background or not (numbers or own.instances):
-            return connected(flags)
-        return np.where(flags, (numbers() if numbers else self._truth.raster.astype(np.int32)) + 1, np.int32(0))
-
     def _true_objects(self, holder: TruthClass | None = None, inners: Sequence[TruthClass] = ()) -> _TrueObjects:
         """Those of the `holder` include the `inners`, as its own objects do."""
-        raster, ids = self._truth.raster, np.zeros(self._truth.raster.shape, np.int32)
-        for own in self._frame.truth_classes:
-            if not own.ignored and own not in inners:
-                found = self._ids(own, inners if own == holder else ())
-                np.add(found, ids.max(), out=ids, where=found > 0)
+        raster, ids, last = self._truth.raster, np.zeros(self._truth.raster.shape, np.int32), 0
+        present = set(np.flatnonzero(np.bincount(raster.ravel())).tolist())
+        for own in self._classes:
+            held = inners if own == holder else ()
+            if not own.ignored and own not in inners and (held or present.intersection(own.members)):
+                flags = self._flags([own, *held])
+                is_numbered = (self._truth.numbers or own.instances) and not (held or own.background)
+                found = (self._numbers if is_numbered else connected(flags))[flags]
+                ids[flags] = found + last
+                last += int(found.max(initial=0))
         pieces = Pieces.of(ids, self._frame.picture.pixels, drawn_region(self._frame))
         values, counts = raster.ravel()[pieces.tallies[:, FIRST]].astype(np.int64), pieces.pixels > 0
         if holder:
             is_whole = np.bincount(ids[self._flags([holder])], minlength=len(values)) > 0
             counts &= is_whole | ~np.isin(values, [member for each in inners for member in each.members])
-            values[is_whole] = holder.members[0]
+            values[is_whole] = holder.members[:1]
         if not rules_of(self._frame).border:
             counts &= pieces.tallies[:, AT_BORDER] == 0
         return _TrueObjects(pieces, values, counts)
 
     @cached_property
-    def _plain(self) -> _TrueObjects:
-        return self._true_objects()
-
-    def _true_objects_for(self, part: int) -> _TrueObjects:
+    def _families(self) -> dict[int, tuple[TruthClass, list[TruthClass]]]:
+        """For each outer part, the mask's class that it stands for, and those of its inner parts."""
         classes = {label: row.truth for row in self._score.objects for label in row.labels}
-        holder = classes.get(part)
-        held = (classes.get(inner) for inner, outer in outer_parts(self._frame).items() if outer == part)
-        inners = [each for each in held if each and each != holder]
-        if not (holder and inners):
-            return self._plain
-        wholes = self._true_objects(holder, inners)
-        self._of_wholes |= dict.fromkeys(holder.members, 0)
-        self._of_wholes[holder.members[0]] = int((wholes.values[wholes.counts] == holder.members[0]).sum())
-        return wholes
+        families: dict[int, tuple[TruthClass, list[TruthClass]]] = {}
+        for inner, outer in outer_parts(self._frame).items():
+            if inner in classes and outer in classes and classes[inner] != classes[outer]:
+                families.setdefault(outer, (classes[outer], []))[1].append(classes[inner])
+        return families
+
+    @cached_property
+    def _wholes(self) -> dict[int, _TrueObjects]:
+        return {outer: self._true_objects(*family) for outer, family in self._families.items()}
+
+    @cached_property
+    def _plain(self) -> _TrueObjects:
+        plain = self._true_objects()
+        for outer, (_, inners) in self._families.items() if not rules_of(self._frame).border else ():
+            # What lies in a whole at the border is left out with it.
+            wholes = self._wholes[outer].pieces
+            is_cut_off = wholes.tallies[wholes.ids.ravel()[plain.pieces.tallies[:, FIRST]], AT_BORDER] > 0
+            plain.counts[is_cut_off & np.isin(plain.values, [own for each in inners for own in each.members])] = False
+        return plain
 
     def add(self, objects: Objects) -> None:
-        true = self._true_objects_for(objects.part)
+        true = self._wholes.get(objects.part, self._plain)
         own_ids, true_ids, shared = overlaps(objects.pieces.ids, true.pieces.ids)
         # Ignored pixels belong to no true object, and count nowhere.
         scored = np.bincount(own_ids, shared * (true_ids > 0), len(objects.numbers))
@@ -110,9 +132,12 @@ class Matcher:
     @property
     def matches(self) -> Matches:
         actual = np.bincount(self._plain.values[self._plain.counts], minlength=self._found.shape[1])
-        actual[list(self._of_wholes)] = list(self._of_wholes.values())
-        is_numbered = bool(self._truth.numbers) or any(each.instances for each in self._frame.truth_classes)
-        return Matches(self._found, self._claimed, actual[None], is_numbered)
+        for outer, (holder, _) in self._families.items():
+            wholes, members = self._wholes[outer], list(holder.members)
+            actual[members] = np.bincount(wholes.values[wholes.counts], minlength=len(actual))[members]
+        is_numbered = bool(self._truth.numbers) or any(each.instances for each in self._classes)
+        outers, reading = outer_parts(self._frame), reading_of(self._score)
+        return Matches(self._found, self._claimed, actual[None], is_numbered, outers, reading)
 
 
 def detection_of(frame: Frame, part: int) -> tuple[Detection | None, bool]:

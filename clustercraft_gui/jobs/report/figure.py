@@ -1,5 +1,6 @@
 """The photo, the result and the ground truth side by side, for a paper or a slide."""
 
+import logging
 import math
 import textwrap
 import warnings
@@ -20,7 +21,7 @@ from ..segment.frame import Frame
 _DPI, _POINTS, _MM_PER_INCH = 300, 8, 25.4
 # In inches, for text of the usual size.
 _GAP, _LINE, _LETTER = 0.06, 0.165, 0.068
-_MOST_ENTRIES = 24
+_MOST_ENTRIES, _LONGEST_NAME = 24, 60
 _TALLEST = 3.0  # a panel's height over its width
 _EDGE = "#808080"
 _LEGEND_STYLE = {
@@ -32,7 +33,14 @@ _LEGEND_STYLE = {
     "labelspacing": 0.35,
 }
 
+# It complains of every font without a bold face.
+logging.getLogger("matplotlib.font_manager").addHandler(logging.NullHandler())
+
 Legend = list[tuple[str, Colour]]
+
+
+def _clipped(name: str) -> str:
+    return name if len(name) <= _LONGEST_NAME else name[: _LONGEST_NAME - 1] + "…"
 
 
 def _result_legend(frame: Frame, view: View) -> Legend:
@@ -40,7 +48,10 @@ def _result_legend(frame: Frame, view: View) -> Legend:
         return [("hit", HIT), ("missed", MISS), ("false alarm", FALSE_ALARM)]
     if view.style not in ("flat", "overlay", "wipe"):
         return []
-    return [(part.name + ("" if part.share is None else f" ({part.share:.1%})"), part.colour) for part in frame.parts]
+    return [
+        (_clipped(part.name) + ("" if part.share is None else f" ({part.share:.1%})"), part.colour)
+        for part in frame.parts
+    ]
 
 
 def _truth_panel(frame: Frame, sampling: Sampling) -> tuple[str, Pixels, Legend]:
@@ -48,13 +59,14 @@ def _truth_panel(frame: Frame, sampling: Sampling) -> tuple[str, Pixels, Legend]
     assert frame.truth and frame.score
     classes, legend = [], []
     for row in frame.score.rows:
-        own, name = row.truth, row.truth.word
+        own = row.truth
+        name = "background" if own.background else "objects" if own.instances else own.word
         if frame.classes and len(row.labels) == 1:
             part = frame.classes[row.labels[0]]
             own, name = replace(own, colour=part.colour), part.name
         classes.append(own)
         if row.actual:
-            legend.append((name, own.colour))
+            legend.append((_clipped(name), own.colour))
     if any(row.truth.ignored for row in frame.score.rows):
         legend.append(("ignored", IGNORED))
     return "Ground truth", draw_truth(frame.truth, classes, sampling), legend
@@ -97,13 +109,12 @@ def _add_scale_bar(axes: Any, frame: Frame) -> None:
         size_vertical=thickness,
     )
     bar.patch.set(alpha=0.85, linewidth=0)
+    bar.size_bar.get_children()[0].set(linewidth=0, fill=True, facecolor="black")  # an outline would lengthen it
     axes.add_artist(bar)
 
 
-def _shortened(legend: Legend, letters: int) -> Legend:
-    entries = [
-        (printable(textwrap.fill(name, letters, max_lines=3, placeholder="…")), colour) for name, colour in legend
-    ]
+def _wrapped(legend: Legend, letters: int) -> Legend:
+    entries = [(printable(textwrap.fill(name, letters)), colour) for name, colour in legend]
     more = len(entries) - _MOST_ENTRIES
     return [*entries[:_MOST_ENTRIES], (f"and {more} more", "none")] if more > 0 else entries
 
@@ -151,7 +162,7 @@ def save_figure(frame: Frame, path: Path, view: View) -> None:
         *([_truth_panel(frame, sampling)] if frame.truth else []),
     ]
     letters = int(panel_width / (_LETTER * text_scale))
-    caption, legends = _caption(frame, letters), [_shortened(legend, letters - 3) for _, _, legend in panels]
+    caption, legends = _caption(frame, letters), [_wrapped(legend, letters - 3) for _, _, legend in panels]
     texts = [caption, *("\n".join(name for name, _ in legend) for legend in legends)]
     below = gap + line * max(text.count("\n") + 1 for text in texts)
     height = gap + line + panel_height + below + gap

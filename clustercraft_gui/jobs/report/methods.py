@@ -122,6 +122,10 @@ def _counting(rules: ObjectRules) -> list[str]:
     }
     if holding := [reason for reason, holds in reasons.items() if holds]:
         words.append(f"Objects were left out if they {' or '.join(holding)}.")
+    words += [
+        f"Objects of “{inner}” were neither split nor filtered, and counted only within a counted object of “{outer}”."
+        for inner, outer in rules.inside
+    ]
     return words
 
 

@@ -97,9 +97,9 @@ def score_json(score: Score, basis: str = "") -> dict[str, Any]:
     }
 
 
-def set_score_json(score: Score, agreements: Sequence[Agreement | None]) -> dict[str, Any]:
+def set_score_json(score: Score, agreements: Sequence[Agreement | None], basis: str) -> dict[str, Any]:
     """With each class's figures over the images, and their intervals."""
-    document = score_json(score)
+    document = score_json(score, basis)
     for row, agreement in zip(document["classes"], agreements, strict=True):
         names = ("jaccard", "precision", "recall", "area_ratio", "bias", "r_squared")
         row["over_images"] = agreement and {name: asdict(getattr(agreement, name)) for name in names}

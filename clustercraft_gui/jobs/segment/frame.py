@@ -41,11 +41,10 @@ class Frame:
     step: int | None = None  # None for the finished run, which alone is cleaned up
     updated: bool = False  # the centroids have moved on to the next step; the pixels have not
     painting: Painting = UNPAINTED  # it holds for the finished run, where there are classes
-    tuned: bool = False  # the settings or classes were chosen with this mask
 
     def at(self, step: int, updated: bool = False) -> Frame:
         """Step `step` of the same run, from 0 for its start, without clean-up."""
-        return Frame(self.source, self.counted, self.recipe, self.run, self.truth, step, updated, tuned=self.tuned)
+        return Frame(self.source, self.counted, self.recipe, self.run, self.truth, step, updated)
 
     @property
     def picture(self) -> Picture:
@@ -194,8 +193,10 @@ class Frame:
     @property
     def is_tuned(self) -> bool:
         """Whether the recipe was chosen or learned with this image's mask, so that others will score lower."""
-        record = self.source.as_learned(self.recipe) if self.truth else None
-        return bool(self.truth and (self.tuned or (record and (record.tuned or record.taught_by == "mask"))))
+        if self.truth is None:
+            return False
+        record = self.source.as_learned(self.recipe)
+        return self.source.has_tuned(self.recipe) or bool(record and record.taught_by == "mask")
 
     @property
     def score_basis(self) -> str:

@@ -102,7 +102,7 @@ def frozen_recipe_of(frame: Frame) -> Recipe:
     if recipe.frozen:
         return recipe
     path = picture.path
-    learned = (replace(identify(path), tuned=frame.tuned),) if path and path.is_file() else ()
+    learned = (identify(path),) if path and path.is_file() else ()
     frozen = freeze(recipe, frame.run, frame.counted.tree(frame.run.settings.working_space), frame.counted.axes)
     return replace(frozen, levels=recipe.levels or picture.levels, learned_from=learned)
 

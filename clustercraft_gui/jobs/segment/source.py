@@ -1,5 +1,6 @@
 """A picture with the costly stages derived from it, each kept until its inputs change."""
 
+import hashlib
 from collections.abc import Callable
 from copy import copy
 from dataclasses import dataclass, field, replace
@@ -20,7 +21,7 @@ from ...core.model.settings import LENSES, Lens, Space
 from ...core.runtime.arrays import CountMatrix, Flags, Pixels, Raster, read_only
 from ...core.runtime.memo import Memo
 from ...core.scoring.ground_truth import GroundTruth
-from ...files.recipes import record_of
+from ...files.recipes import identify, record_of
 from .scene import Scene
 
 
@@ -99,6 +100,19 @@ class Source:
         """The recipe's record of this picture, if it was fitted on it."""
         path, known = self.picture.path, recipe.learned_from
         return self._learned.get(known, lambda: record_of(recipe, path) if path else None)
+
+    @cached_property
+    def record(self) -> LearnedImage:
+        """What a recipe knows this picture by: its file or, without one, its pixels."""
+        path, pixels = self.picture.path, self.picture.pixels
+        if path and path.is_file():
+            return identify(path)
+        return LearnedImage(self.picture.name, pixels.nbytes, hashlib.sha256(pixels.data).hexdigest())
+
+    def has_tuned(self, recipe: Recipe) -> bool:
+        """Older projects knew the image by its name alone."""
+        own = recipe.tuned_on
+        return any(each.sha256 == self.record.sha256 if each.sha256 else each.name == self.record.name for each in own)
 
     def for_trials(self) -> Source:
         """Shares what is there, but keeps its own runs and counts, so that trying others evicts none that is in use."""

@@ -59,6 +59,9 @@ class ObjectOverlay:
             tag.moveCenter(origin + QPointF(x + 0.5, y + 0.5) * scale)
             if objects.pixels[place] * scale**2 < 2 * tag.width() * tag.height():
                 tag.moveLeft(origin.x() + (objects.boxes[place, 2] + 1) * scale + 2)
+            # Half a number would read as another.
+            tag.moveRight(min(tag.right(), area.right(), painter.window().right()))
+            tag.moveLeft(max(tag.left(), area.left(), 0))
             cells = _cells_under(tag)
             if taken.isdisjoint(cells):
                 taken |= cells

@@ -78,6 +78,7 @@ def _share_inside(number: int, row: Row) -> _Value:
 def _figures(table: Measurements) -> list[_Figure]:
     parts, unit, rules = list(enumerate(table.names)), table.unit, table.recipe.objects
     inside = enumerate(f"{inner} % of ({rules.whole(outer)})" for inner, outer in rules.inside) if rules else ()
+    counted = [*parts[1:], parts[0]] if table.recipe.classes else parts  # class 0 is mostly the background
     distance = Column("Distance", 11, True, "How far the pixels lie from the centroids; odd photos are high")
     learned = Column("Learned", 10, True, "Used in learning, and so left out of the held-out score")
     return [
@@ -85,7 +86,7 @@ def _figures(table: Measurements) -> list[_Figure]:
         _Figure(Column("Jaccard", 10, True), _jaccard),
         _Figure(learned, lambda row: ("yes" if row.learned else "", row.learned)),
         *(_Figure(Column(title, 8, True), partial(_share_inside, number)) for number, title in inside),
-        *(_Figure(Column(f"{name} count", 8, True), partial(_count, number)) for number, name in parts if rules),
+        *(_Figure(Column(f"{name} count", 8, True), partial(_count, number)) for number, name in counted if rules),
         *(_Figure(Column(f"{name} %", 8, True), partial(_share, number)) for number, name in parts),
         *(_Figure(Column(f"{name} {unit}²", 10, True), partial(_area, number)) for number, name in parts if unit),
         *(_Figure(Column(f"{name} px", 10, True), partial(_pixels, number)) for number, name in parts),
@@ -115,7 +116,7 @@ class MeasurementRows(Sequence[Sequence[Cell]]):
     def __init__(self, lines: Sequence[Line], table: Measurements | None, place: int, descending: bool) -> None:
         self._figures = _figures(table) if table else []
         self._cells: dict[int, list[Cell]] = {}
-        status_width = 8 if all(line.shown_status == OK for line in lines) else 36
+        status_width = min(36, 6 + max((len(line.shown_status) for line in lines), default=2))
         self.columns = [
             Column("File", 16),
             Column("Status", status_width, tip="A row that says “check” keeps its numbers, but they may be wrong"),

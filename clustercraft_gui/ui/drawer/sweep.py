@@ -14,6 +14,7 @@ from ...core.scoring.ground_truth import GroundTruth
 from ...jobs.segment.draw import thumbnail
 from ...jobs.segment.source import Source
 from ...jobs.tune import sweep
+from ...project.edits import with_swept_k
 from ..document import Document
 from ..widgets.controls import ElidedLabel, column, row, to_icon, to_image
 from ..widgets.plot import JACCARD_COLOUR, add_curve, add_marker, clicked_point, make_plot, whole_ticks
@@ -119,4 +120,8 @@ class SweepPage(QWidget):
             self._adopt(min(self._ks, key=lambda k: abs(k - x)))
 
     def _adopt(self, k: int) -> None:
-        self._document.edit_settings("Change k", k=k)
+        result = self._document.result
+        if result and result.truth:
+            self._document.edit("Change k", partial(with_swept_k, k=k, image=result.source.record))
+        else:
+            self._document.edit_settings("Change k", k=k)

@@ -9,7 +9,6 @@ from ...core.model.recipe import NONE, Recipe
 from ...core.model.text import score_text, sentence
 from ...jobs.learn.verdict import advice_on, describe_validation
 from ...project.brush import with_class_renamed, without_class
-from ...project.edits import with_adopted_match
 from ..canvas.brush import Brush
 from ..document import Document, Tool
 from ..opening import Opener
@@ -145,8 +144,8 @@ class ClassesPanel(QWidget):
     def _adopt(self) -> None:
         document, result = self._document, self._document.result
         if result and result.comparison:
-            adopted = result.comparison.as_classes_of
-            document.edit("Adopt the best match", lambda own: with_adopted_match(own, adopted(own.recipe)))
+            adopted, image = result.comparison.as_classes_of, result.source.record
+            document.edit_recipe("Adopt the best match", lambda: adopted(document.recipe).tuned_with(image))
 
     def _edit(self, text: str, number: int | None = None, **changes: object) -> None:
         number, recipe = self._active if number is None else number, self._document.recipe

@@ -41,7 +41,8 @@ class ObjectsPanel(QWidget):
         self.split.clicked.connect(lambda ticked: self._edit(split=ticked))
         self.count, self.score = label(role="strong", wrap=True), label(role="muted", wrap=True)
         self._hint, self._table_button = label(_INVITATION, "muted", wrap=True), button(self.show_table, text="Table")
-        self._rules = boxed(column(self.count, self.score, self._form(), self.whole, self.split))
+        self._filtered = label(role="muted", wrap=True)
+        self._rules = boxed(column(self.count, self.score, self._form(), self.whole, self.split, self._filtered))
         buttons = row(button(self.toggle, text="Count objects"), self._table_button, None)
         self.setLayout(column(self._hint, buttons, self._rules))
         for signal in (document.recipe_changed, shown.changed, shown.scored):
@@ -101,6 +102,11 @@ class ObjectsPanel(QWidget):
         self.largest.display(rules.max_pixels or 0)
         self.whole.setChecked(not rules.border)
         self.split.setChecked(rules.split)
+        outer = dict(rules.inside).get(found.name) if found else None
+        self._filtered.setText(
+            f"These rules act on “{outer}”. To drop specks of this class, use Clean-up." if outer else ""
+        )
+        self._filtered.setVisible(bool(outer))
         self.count.setText(found.summary if found else "Not counted yet")
         self.score.setText(found.score if found else "")
         self.score.setVisible(self._document.truth is not None)

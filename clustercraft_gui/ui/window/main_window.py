@@ -219,7 +219,7 @@ class MainWindow(QMainWindow):
 
     def _may_quit(self) -> bool:
         is_writing = any(not task.cancelled for task in self.document.jobs.tasks if task.writes)
-        if is_writing and not dialogs.confirm(self, "Stop writing and quit?", "An export or batch is still running."):
+        if is_writing and not dialogs.confirm(self, "Stop writing and quit?", "Results are still being written."):
             return False
         return self.save.may_quit()
 

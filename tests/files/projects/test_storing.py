@@ -31,7 +31,8 @@ def holds(new, old):
 def test_a_file_of_each_version_opens_whole(tmp_path, version, lens):
     fixture = FIXTURE.with_stem(f"project-v{version}")
     saved = read_project(shutil.copy(fixture, tmp_path / "a.clustercraft"))
-    assert saved.contents.recipe.settings.by == saved.contents.album.photos[0].tuned.by == lens
+    assert saved.contents.recipe.settings.by == lens
+    assert [image.name for image in saved.contents.recipe.tuned_on] == ["leaf0.png"]
     first, second, pasted = saved.contents.album.photos
     assert (first.path, first.mask) == (tmp_path / "images/leaf0.png", tmp_path / "masks/leaf0_mask.png")
     assert (saved.contents.current, len(second.mask.files), second.region.width) == (second.path, 2, 120)
@@ -41,6 +42,8 @@ def test_a_file_of_each_version_opens_whole(tmp_path, version, lens):
     old = document_in(fixture)
     if version < 3:
         old["recipe"]["validation"] = old.pop("validation")
+    for photo in old["photos"]:
+        del photo["tuned"]
     assert holds(document_in(tmp_path / "b.clustercraft"), old)
 
 

@@ -8,7 +8,7 @@ import pytest
 import tifffile
 from skimage import measure
 
-from clustercraft_gui import FileError, apply, learn, save_recipe, segment
+from clustercraft_gui import FileError, Segmenter, apply, learn, save_recipe, segment
 from tests.scenes import CELL_CLASSES, cell_folder, cells, disc, load, painted, read_csv, save
 
 
@@ -137,6 +137,41 @@ def test_a_tuned_score_says_so_in_every_export(cli, tmp_path, folders, how):
     assert [tuned in row["score basis"] for row in read_csv(tmp_path / "out/measurements.csv")] == [True] + [False] * 6
     assert len(batch.held_out) == 6
     assert tuned not in cli("segment", image, "--truth", mask, "-k", 3)[1]
+
+
+def test_the_mark_of_tuning_travels_with_a_recipe(cli, tmp_path, folders, recipe):
+    image, mask = folders[0] / "cells1.png", folders[1] / "cells1.png"
+    save_recipe(recipe, tmp_path / "frozen.json")
+    cli(
+        "segment",
+        image,
+        "--truth",
+        mask,
+        "--recipe",
+        tmp_path / "frozen.json",
+        "--adopt",
+        "--save-recipe",
+        tmp_path / "r.json",
+    )
+    best = Segmenter(image, truth=mask, k=3, by="colour").best_settings()[0].recipe
+    for own in (tmp_path / "r.json", best):
+        assert segment(image, truth=mask, recipe=own, smooth=1).is_tuned
+        assert "cells1.png" not in [row.file for row in apply(own, folders[0], tmp_path / "out", folders[1]).held_out]
+    best = Segmenter(painted(cells()), truth=cells(), k=3, by="colour").best_settings()[0].recipe
+    assert [segment(painted(cells(), seed), truth=cells(), recipe=best).is_tuned for seed in (0, 1)] == [True, False]
+
+
+def test_a_mean_over_some_of_the_images_says_so(tmp_path, folders, recipe):
+    options = {"imagej": True, "resolution": (1, 1), "metadata": {"unit": "um"}}
+    tifffile.imwrite(folders[0] / "calibrated.tif", painted(cells()), **options)
+    apply(recipe, folders[0], tmp_path / "out")
+    assert "4,282of 1 image" in Page(tmp_path / "out").text
+
+
+def test_a_class_may_be_named_like_a_column_of_the_score(tmp_path, folders, recipe):
+    classes = (*recipe.classes[:2], replace(recipe.classes[2], name="cell true"))
+    header = apply(replace(recipe, classes=classes), folders[0], tmp_path / "out", folders[1]).table()[0]
+    assert len(set(header)) == len(header)
 
 
 def test_a_score_on_a_mask_that_was_learned_from_is_tuned(folders):

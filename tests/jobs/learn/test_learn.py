@@ -1,7 +1,8 @@
 import numpy as np
+import pytest
 
 from clustercraft_gui import learn, segment
-from tests.scenes import LEAF, SOIL, SPOT, leaf, leaf_folder, photo, save
+from tests.scenes import CELL_CLASSES, LEAF, SOIL, SPOT, cell_folder, cells, leaf, leaf_folder, painted, photo, save
 
 
 def test_pooled_fitting_equals_fitting_the_joined_image(tmp_path):
@@ -73,3 +74,22 @@ def test_without_masks_a_frozen_recipe_with_classes_is_not_fitted_anew(tmp_path)
     by_hand = segment(leaf()[0], k=3, classes={"rust": [SPOT]}).frozen_recipe()
     paths = [save(photo(seed), tmp_path / f"{seed}.png") for seed in range(2)]
     assert learn(paths, recipe=by_hand).recipe == by_hand != learn(paths, recipe=by_hand, k=3).recipe
+
+
+@pytest.mark.parametrize("was_learned", [True, False])
+def test_a_class_that_new_masks_lack_does_not_lend_its_name_to_the_background(tmp_path, was_learned):
+    images, masks = cell_folder(tmp_path, 1)
+    earlier = (
+        learn(images, masks, by="colour").recipe
+        if was_learned
+        else segment(images / "cells0.png", **CELL_CLASSES).frozen_recipe()
+    )
+    healthy = np.minimum(cells(), 1)
+    again = learn(
+        [save(painted(healthy), tmp_path / "new/a.png")],
+        save(healthy, tmp_path / "new masks/a.png").parent,
+        recipe=earlier,
+        by="colour",
+    )
+    assert again.recipe.class_names == earlier.class_names[:2]
+    assert any("that class is gone" in note for note in again.notes) == was_learned

@@ -4,7 +4,6 @@ import numpy as np
 import pytest
 import tifffile
 from PIL import Image
-from scipy.ndimage import binary_fill_holes
 from skimage import data, measure
 
 from clustercraft_gui import SettingError, export, segment
@@ -141,6 +140,14 @@ def test_a_dish_that_is_packed_with_seeds_is_not_one_marked_object():
     assert measure.label(flags).max() == 1 and len(of_flags(flags, split=True)["pixels"]) == 225
 
 
+@pytest.mark.parametrize("is_round", [True, False])
+def test_colonies_within_a_rim_are_split_and_counted(is_round):
+    y, x = np.indices((300, 300)) - 150
+    rim = abs((np.hypot(x, y) if is_round else np.maximum(abs(x), abs(y))) - 140) < 3
+    pairs = [disc(300, 300, left + step, top, 12) for left in (90, 170) for top in (100, 150, 200) for step in (0, 22)]
+    assert len(of_flags(np.logical_or.reduce([rim, *pairs]), split=True, max_pixels=600)["pixels"]) == 12
+
+
 def test_splitting_leaves_single_things_whole():
     along, across = turned(0.5)
     glossy = (np.hypot(along / 70, across / 25) <= 1) & (np.hypot(along, across) > 7)
@@ -152,12 +159,12 @@ def test_splitting_leaves_single_things_whole():
 
 
 @pytest.mark.parametrize("seed", range(8))
-def test_splitting_loses_no_pixel_and_joins_no_pieces_but_those_in_holes(seed):
+def test_splitting_loses_no_pixel_and_joins_no_pieces(seed):
     from clustercraft_gui.core.labels.splitting import split
 
     random = np.random.default_rng(seed)
     flags = random.random(random.integers(1, 60, 2)) < (0.02, 0.3, 0.6, 0.9, 0.99, 0.5, 1, 0)[seed]
-    ids, pieces = split(flags), measure.label(binary_fill_holes(flags))
+    ids, pieces = split(flags), measure.label(flags)
     assert np.array_equal(ids > 0, flags)
     assert all(len(np.unique(pieces[ids == own])) == 1 for own in np.unique(ids[flags]))
 

@@ -4,9 +4,9 @@ import numpy as np
 import pytest
 from PIL import Image
 
-from clustercraft_gui import segment
+from clustercraft_gui import apply, segment
 from clustercraft_gui.core.scoring.metrics import Detection
-from tests.scenes import CELL_CLASSES, cells, painted, save
+from tests.scenes import CELL_CLASSES, cells, disc, painted, read_csv, save
 
 
 def detections(result):
@@ -72,3 +72,33 @@ def test_an_object_on_ignored_pixels_is_not_false():
     mask = np.where(classes == 2, 255, classes).astype(np.uint8)
     result = segment(painted(classes > 0), k=2, truth=mask, ignore=255)
     assert detections(result) == [Detection(4, 0, 0)]
+
+
+def ringed(nucleus=7, centres=((40, 50), (110, 50), (185, 60), (70, 105))):
+    classes = np.zeros((120, 200), np.uint8)
+    for x, y in centres:
+        classes[disc(120, 200, x, y, 22)], classes[disc(120, 200, x, y, nucleus)] = 1, 2
+    return classes
+
+
+def test_the_nucleus_of_a_cell_at_the_border_is_not_missed():
+    result = segment(painted(ringed()), truth=ringed(), inside={"nucleus": "cell"}, border=False, **CELL_CLASSES)
+    assert detections(result) == [Detection(2, 0, 0)] * 2
+
+
+def test_against_a_mask_of_whole_cells_their_nuclei_are_not_false():
+    pixels = painted(ringed())
+    inner, outer = (f"cluster {label}" for label in segment(pixels, k=3).labels[50, [40, 55]])
+    assert detections(segment(pixels, truth=ringed() > 0, k=3, inside={inner: outer})) == [Detection(4, 0, 0)]
+
+
+def test_objects_are_matched_as_the_whole_set_reads_a_mask(tmp_path):
+    for number, nucleus in enumerate((8, 8, 8, 20.5)):  # alone, the last one's thin cytoplasm passes for a hairline
+        classes = ringed(nucleus, ((40, 50), (110, 50)))
+        save(painted(classes), tmp_path / f"images/{number}.png")
+        mask = save(classes, tmp_path / f"masks/{number}.png")
+    assert len(segment(painted(classes), truth=mask).score.objects) == 1
+    recipe = segment(painted(ringed()), **CELL_CLASSES).frozen_recipe()
+    apply(recipe, tmp_path / "images", tmp_path / "out", tmp_path / "masks", inside={"nucleus": "cell"})
+    rows = read_csv(tmp_path / "out/measurements.csv")
+    assert [(row["cell found"], row["cell false"]) for row in rows] == [("2", "0")] * 4

@@ -44,6 +44,14 @@ def test_a_pdf_has_its_width_and_says_that_its_score_was_tuned(cli, tmp_path, dr
     assert any("tuned on this mask" in " ".join(text.get_text().split()) for text in drawn[0].findobj(Text))
 
 
+def test_the_drawn_scale_bar_has_its_length(tmp_path):
+    export(segment(np.full((200, 300, 3), 200, np.uint8), k=1), "figure", tmp_path / "f.png", width=60)
+    image = np.asarray(load(tmp_path / "f.png").convert("L"))[:, :354]
+    rows = np.flatnonzero((image == 200).sum(axis=1) > 100)
+    photo, bar = (image[rows] == 200).sum(axis=1).max(), (image[rows] < 60).sum(axis=1).max()
+    assert bar == pytest.approx(photo / 3, abs=2)  # 100 of 300 pixels
+
+
 def test_a_width_out_of_range_is_refused(tmp_path):
     with pytest.raises(SettingError, match="60 to 1000 mm"):
         export(segment(painted(cells())), "figure", tmp_path / "f.png", width=5)

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 from PySide6.QtCore import Qt
 
-from clustercraft_gui import save_recipe, segment
+from clustercraft_gui import apply, save_recipe, segment
 from clustercraft_gui.core.model.calibration import Scale
 from clustercraft_gui.ui.drawer import measurements
 from tests.scenes import CELL_CLASSES, cell_folder, cells, load, painted, read_csv, save, seeds
@@ -96,6 +96,15 @@ def test_a_correction_reaches_the_objects_and_the_report(counting, tmp_path, mon
     app.side.objects.split.click()
     app.settle()
     assert set(app.statuses.values()) == {"outdated: the recipe has changed"}
+
+
+def test_an_adopted_match_stays_tuned_through_edits_and_in_the_batchs_recipe(app, tmp_path):
+    images, masks = cell_folder(tmp_path, 3)
+    app.drop(images, masks)
+    app.trigger(app.side.classes.adopt)
+    assert app.type(app.side.cleanup.smooth.spin, 1).is_tuned
+    app.measure(tmp_path / "out")
+    assert len(apply(tmp_path / "out/recipe.json", images, tmp_path / "again", masks).held_out) == 2
 
 
 def test_rows_are_selected_together_and_removed(counting, tmp_path, qtbot):
