@@ -33,6 +33,14 @@ def home(tmp_path_factory, monkeypatch):
     return folder
 
 
+@pytest.fixture(autouse=True)
+def short_search(request, monkeypatch):
+    """Learning tries fewer settings, except in its own tests and the slow ones."""
+    if request.path.parent.name != "learn" and not request.node.get_closest_marker("slow"):
+        monkeypatch.setattr("clustercraft_gui.jobs.learn.validation._KS", (16,))
+        monkeypatch.setattr("clustercraft_gui.jobs.learn.validation.LIGHTNESS_WEIGHTS", (1.0, 0.25))
+
+
 @pytest.fixture(scope="session")
 def model_folder():
     """The real model. It is downloaded on the first run, unless CLUSTERCRAFT_MODEL names its folder."""

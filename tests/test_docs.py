@@ -25,6 +25,7 @@ def examples(tmp_path_factory):
     return folder
 
 
+@pytest.mark.slow
 def test_the_commands_run(cli, examples, monkeypatch, model):
     monkeypatch.chdir(examples)
     commands = [line for block in blocks("sh") for line in block.splitlines() if line.startswith("clustercraft ")]

@@ -197,11 +197,7 @@ def _from_version_2(saved: SavedProject, document: dict[str, Any]) -> SavedProje
 def _with_tuned_photos(saved: SavedProject, document: dict[str, Any]) -> SavedProject:
     """In older files, a photo held the settings that were tuned on it."""
     recipe, table = saved.contents.recipe, saved.table
-    settings = {"space": recipe.settings.space, "lightness": recipe.settings.lightness, "smooth": recipe.cleanup.smooth}
-    tuned = settings, settings | {"by": recipe.settings.by}
-    images = tuple(
-        LearnedImage(shown(Path(photo["path"])), 0, "") for photo in document["photos"] if photo.get("tuned") in tuned
-    )
+    images = tuple(LearnedImage(shown(Path(own["path"])), 0, "") for own in document["photos"] if own.get("tuned"))
     if not images:
         return saved
     table = table and replace(table, recipe=replace(table.recipe, tuned_on=images))

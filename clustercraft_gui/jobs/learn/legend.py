@@ -7,7 +7,7 @@ from typing import Literal
 
 import numpy as np
 
-from ...core.model.recipe import PixelClass, Recipe, TruthRules
+from ...core.model.recipe import NONE, PixelClass, Recipe, TruthRules
 from ...core.model.text import shown
 from ...core.runtime.arrays import CountMatrix, Raster
 from ...core.runtime.errors import FileError
@@ -176,7 +176,8 @@ def legend_of_masks(found: ImageSet, recipe: Recipe) -> tuple[Legend, dict[Path,
             classes.append(own)
     notes = [*unused_rules(values.values, rules), *conventions(values.values, rules)]
     notes += inverted_masks({shown(image): own for image, own in by_image.items()}, values.values, rules)[1]
-    lost = [own for own in recipe.classes if recipe.is_taught and own.name not in (each.name for each in classes)]
+    kept = {each.name for each in classes}
+    lost = [own for own in recipe.classes if own.truth not in (None, NONE) and own.name not in kept]
     notes += [f"these masks have no “{own.name}”, so that class is gone" for own in lost]
     notes += [OWN_RESULT] if masks.has_own_results else []
     return Legend(tuple(classes), tuple(scored), settled_rules(meanings), values, tuple(marks), tuple(notes)), failures

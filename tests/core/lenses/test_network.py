@@ -30,6 +30,7 @@ def coffee(rows, columns):
 
 
 @pytest.mark.skipif(not find_spec("transformers"), reason="the `reference` extra is not installed")
+@pytest.mark.slow
 def test_the_features_equal_those_of_transformers(model, tmp_path):
     rgb = coffee(9, 41)  # the positions shrink one way and stretch the other
     np.save(tmp_path / "rgb.npy", rgb)

@@ -240,6 +240,7 @@ def is_saved(window):
 
 
 @pytest.mark.timeout(300 + ACTIONS)
+@pytest.mark.slow
 def test_random_actions(app, qtbot, monkeypatch, tmp_path, model):
     random, (files, masks) = Random(SEED), make_files(tmp_path)
     answers = {"folder": tmp_path / "out", "file_to_save": tmp_path / "out.json", "colour": "#123456", "confirm": True}
