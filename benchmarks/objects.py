@@ -120,6 +120,7 @@ def a_million(folder):
     peak, _ = peak_during(everything)
     count = len(window.drawer.objects.table.rows)
     table(f"{count:,} objects on 25 MP in the window, with a peak of {peak / 1e6:,.0f} MB", ["", "time", "stall"], rows)
+    window.close()
     command = [sys.executable, "main.py", "segment", path, "-k", "2", "--objects", folder / "objects.csv"]
     seconds = timed(
         lambda: subprocess.run(command, cwd=Path(__file__).parent.parent, check=True, capture_output=True), most=1

@@ -35,10 +35,11 @@ def home(tmp_path_factory, monkeypatch):
 
 @pytest.fixture(autouse=True)
 def short_search(request, monkeypatch):
-    """Learning tries fewer settings, except in its own tests and the slow ones."""
+    """Learning tries fewer settings and trains for less long, except in its own tests and the slow ones."""
     if request.path.parent.name != "learn" and not request.node.get_closest_marker("slow"):
         monkeypatch.setattr("clustercraft_gui.jobs.learn.validation._KS", (16,))
         monkeypatch.setattr("clustercraft_gui.jobs.learn.validation.LIGHTNESS_WEIGHTS", (1.0, 0.25))
+        monkeypatch.setattr("clustercraft_gui.core.lenses.learned.training._STEPS_FOR_MASKS", 300)
 
 
 @pytest.fixture(scope="session")

@@ -36,6 +36,7 @@ def test_the_commands_run(cli, examples, monkeypatch, model):
 
 
 @pytest.mark.parametrize("code", blocks("python"), ids=lambda code: code.split("\n")[0].rpartition("import ")[2])
+@pytest.mark.slow
 def test_the_python_runs(code, examples, monkeypatch, capsys):
     monkeypatch.chdir(examples)
     exec(code, {})

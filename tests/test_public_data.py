@@ -14,6 +14,8 @@ from clustercraft_gui.files.sets.roles import Look, look_of
 from clustercraft_gui.files.truth.reading import read_truth
 from tests.scenes import load
 
+pytestmark = pytest.mark.slow
+
 
 def test_the_classic_run(data, cli):
     folder = data / "aeroplane"
@@ -144,7 +146,6 @@ def test_labelme_equals_its_own_raster(data):
     ("name", "pattern", "options"),
     [("peanut", "*", {"merge": [["green", "red"]]}), ("wbc", "d1*", {}), ("wbc", "d2*", {})],
 )
-@pytest.mark.slow
 def test_the_held_out_score_is_that_of_the_written_labels(data, tmp_path, name, pattern, options):
     images, masks = sorted((data / "masks" / name / "images").glob(pattern)), data / "masks" / name / "masks"
     batch = apply(learn(images[::5], masks, **options).recipe, images, tmp_path, masks)

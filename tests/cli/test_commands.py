@@ -106,6 +106,7 @@ def start_kernel(**environment):
     )
 
 
+@pytest.mark.slow
 def test_two_copies_at_once_and_then_a_damaged_cache(tmp_path):
     for _ in range(2):
         for copy in [start_kernel(NUMBA_CACHE_DIR=str(tmp_path)) for _ in range(2)]:

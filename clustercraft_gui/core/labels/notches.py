@@ -18,6 +18,7 @@ _FACING = 0.3  # the cosine of the widest angle between a notch and its cut
 
 # The columns of a table of notches.
 _TIP, _WAY, _RADIUS, _CLUMP = slice(0, 2), slice(2, 4), 4, 5
+_NONE = np.zeros((0, _CLUMP + 1))
 
 
 def _notches_of(outline: Matrix, radius: float, clump: int) -> Matrix:
@@ -26,6 +27,8 @@ def _notches_of(outline: Matrix, radius: float, clump: int) -> Matrix:
     back, ahead = outline - around[: -2 * reach], around[2 * reach :] - outline
     turns = np.arctan2(back[:, 0] * ahead[:, 1] - back[:, 1] * ahead[:, 0], (back * ahead).sum(axis=1))
     sharp = np.flatnonzero((turns > _SHARP) & (turns < np.pi))  # a hair's end turns right back
+    if not len(sharp):
+        return _NONE
     places, is_taken = [], np.zeros(len(outline), np.bool_)
     for place in sharp[np.argsort(-turns[sharp], kind="stable")].tolist():
         if not is_taken[place]:
@@ -46,7 +49,7 @@ def _notches(clumps: Ids, distance: Points) -> Matrix:
     radii = np.zeros(clumps.max() + 1, np.float32)
     np.maximum.at(radii, clumps.ravel(), distance.ravel())
     is_thick = (radii >= _LEAST_REACH) & (np.arange(len(radii)) > 0)
-    found = [np.zeros((0, _CLUMP + 1))]
+    found = [_NONE]
     for outline in cv2.findContours(is_thick[clumps].view(np.uint8), cv2.RETR_LIST, cv2.CHAIN_APPROX_NONE)[0]:
         checkpoint()
         points = outline.reshape(-1, 2)

@@ -129,6 +129,7 @@ def test_no_fit_sees_the_image_that_scores_it(tmp_path, by):
     assert "scored poorly" in apply(learned.recipe, tmp_path / "images", tmp_path / "out").notes[-1]
 
 
+@pytest.mark.slow
 def test_the_default_holds_up_in_other_light_and_says_when_it_cannot(tmp_path):
     def scene(number, gains):
         classes = leaf(number, spot=False)[1]

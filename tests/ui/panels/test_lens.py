@@ -86,6 +86,7 @@ def test_offline_the_work_stays_and_a_folder_will_do(app, woven, hub, model_fold
 
 
 @pytest.mark.parametrize("name", ["a.clustercraft", "a.json"])
+@pytest.mark.slow
 def test_work_by_content_waits_for_its_model(start, model, request, tmp_path, name):
     first = start()
     first.drop(save(weave()[0], tmp_path / "weave.png"))
