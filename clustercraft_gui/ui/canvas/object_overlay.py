@@ -13,16 +13,16 @@ from .objects import Found, ShownObjects
 
 _MOST_NUMBERS = 300
 _SMALLEST = 5  # on screen; a number would hide a smaller object
+_GRID = 3  # looking at every third sample finds all that are worth one
 
 
 def _worth_a_number(found: Found, viewport: Viewport, scale: float) -> list[int]:
     """The places of the largest objects in sight."""
-    objects = found.objects
-    large = found.largest_first[: np.count_nonzero(objects.pixels >= (_SMALLEST / scale) ** 2)]
-    left, top, right, bottom = objects.boxes.T
-    is_in_sight = (right >= viewport.left - 1) & (left <= viewport.left + viewport.width * viewport.step)
-    is_in_sight &= (bottom >= viewport.top - 1) & (top <= viewport.top + viewport.height * viewport.step)
-    return list(large[is_in_sight[large]][:_MOST_NUMBERS].tolist())
+    objects, (rows, columns) = found.objects, viewport.centres
+    sampled = objects.pieces.ids[np.ix_(rows.ravel()[::_GRID], columns[0, ::_GRID])]
+    large = np.unique(sampled[objects.pieces.pixels[sampled] >= (_SMALLEST / scale) ** 2])
+    places = objects.numbers[large[objects.numbers[large] > 0]] - 1
+    return list(places[np.argsort(-objects.pixels[places], kind="stable")][:_MOST_NUMBERS].tolist())
 
 
 class ObjectOverlay:

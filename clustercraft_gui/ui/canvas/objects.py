@@ -7,7 +7,6 @@ from PySide6.QtCore import QObject, Signal
 
 from ...core.drawing.outlining import load_outlining_kernel
 from ...core.model.text import count_of
-from ...core.runtime.arrays import Counts
 from ...jobs.objects.finding import Objects, likeliest_part, objects_of, rules_of
 from ...jobs.objects.matching import UNNUMBERED, detection_of
 from ...jobs.segment.result import Result
@@ -21,7 +20,6 @@ _LARGE_BOX = 20_000  # pixels
 class Found:
     result: Result
     objects: Objects
-    largest_first: Counts  # their places
     score: str = ""  # against the ground truth
 
     @property
@@ -43,8 +41,8 @@ def _find(result: Result, name: str | None) -> Found:
     sides = objects.boxes[:, 2:] - objects.boxes[:, :2] + 1
     objects.shape_columns(np.flatnonzero(sides.prod(axis=1) > _LARGE_BOX))
     objects.shape_columns(slice(1))
-    _ = objects.numbers
-    return Found(result, objects, np.argsort(-objects.pixels, kind="stable"))
+    _ = objects.numbers, objects.pixels
+    return Found(result, objects)
 
 
 def _score(found: Found) -> str:
