@@ -91,3 +91,11 @@ def overlaps(first: Ids, second: Ids) -> tuple[Counts, Counts, Counts]:
     pairs, pair_of_run = np.unique(left[starts].astype(np.int64) << 32 | right[starts], return_inverse=True)
     shared = np.bincount(pair_of_run, np.diff(starts, append=len(left)))
     return pairs >> 32, pairs & 0xFFFFFFFF, shared.astype(np.int64)
+
+
+def main_partners(own: Counts, other: Counts, shared: Counts, count: int) -> Counts:
+    """From `overlaps`: for each of `count` ids, the one that it shares most pixels with, or 0."""
+    order, partners = np.lexsort((-shared, own)), np.zeros(count, np.int64)
+    present, first = np.unique(own[order], return_index=True)
+    partners[present] = other[order[first]]
+    return partners

@@ -6,7 +6,7 @@ from ..runtime.arrays import Counts, CountsOut, Flags, Floats, Ids, Points, Rast
 from ..runtime.jit import kernel
 from ..runtime.progress import checkpoint
 from .notches import cut_at_notches
-from .pieces import connected, overlaps
+from .pieces import connected, main_partners, overlaps
 
 _NECK = 0.85  # a neck is narrower than this share of the thinner side
 _RAGGED = 0.5  # pixels of distance that an uneven outline can account for
@@ -127,10 +127,7 @@ def _join(near: Counts, far: Counts, levels: Floats, peaks: Floats, owners: Coun
 
 def _with_islands_apart(ids: Ids, pieces: Ids) -> Ids:
     """A piece that lies in another's marking stays an object: splitting must never lower a count."""
-    own_ids, own_pieces, shared = overlaps(ids, pieces)
-    order, largest = np.lexsort((-shared, own_ids)), np.zeros(ids.max() + 1, np.int32)
-    present, first = np.unique(own_ids[order], return_index=True)
-    largest[present] = own_pieces[order[first]]
+    largest = main_partners(*overlaps(ids, pieces), int(ids.max()) + 1).astype(np.int32)
     return np.where(largest[ids] == pieces, ids, pieces + np.int32(len(largest) - 1))
 
 

@@ -21,6 +21,7 @@ from ...core.labels.pieces import (
     TOP,
     Pieces,
     connected,
+    main_partners,
     overlaps,
 )
 from ...core.labels.shapes import shapes
@@ -169,10 +170,7 @@ def _family(frame: Frame, outer: int) -> dict[int, Objects]:
         inner_ids, outer_ids, shared = overlaps(pieces.ids, wholes.ids)
         covered.append(np.bincount(outer_ids, shared * (inner_ids > 0), len(wholes.tallies)).astype(np.int64))
         # A piece that a split runs through goes to the side that has most of it.
-        order = np.lexsort((-shared, inner_ids))
-        present, largest = np.unique(inner_ids[order], return_index=True)
-        homes.append(np.zeros(len(pieces.tallies), np.int64))
-        homes[-1][present] = outer_ids[order[largest]]
+        homes.append(main_partners(inner_ids, outer_ids, shared, len(pieces.tallies)))
     # A lesion on no leaf is not a leaf.
     is_kept = _passing(wholes, rules_of(frame)) & (wholes.pixels > sum(covered))
     holders = Objects(outer, wholes, wholes.in_reading_order[is_kept[wholes.in_reading_order]], frame.sizing)

@@ -13,7 +13,7 @@ from .objects import Found, ShownObjects
 
 _MOST_NUMBERS = 300
 _SMALLEST = 5  # on screen; a number would hide a smaller object
-_GRID = 3  # looking at every third sample finds all that are worth one
+_GRID = 3  # samples apart; a thinner object may go without a number until it is selected
 
 
 def _worth_a_number(found: Found, viewport: Viewport, scale: float) -> list[int]:
